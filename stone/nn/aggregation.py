@@ -9,6 +9,7 @@ import torch
 from stone.nn.backend import dgl
 
 _STRIP = 16  # columns
+_MOST_REPEATED = 6_000_000  # weights; a larger array would be mapped afresh at every call
 
 
 def aggregate(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
@@ -51,8 +52,10 @@ _layouts: WeakKeyDictionary[Any, dict[torch.device, list]] = WeakKeyDictionary()
 
 
 def _aggregate_with_dgl(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    """DGL vectorises only operands of one shape, so the weights are repeated across a strip."""
+    """DGL vectorises only operands of one shape, so the weights are repeated across columns."""
     width = x.shape[1]
+    if len(weights) * width <= _MOST_REPEATED:
+        return dgl.ops.u_mul_e_sum(graph, x, weights[:, None].expand(-1, width).contiguous())
     if width <= _STRIP // 2:
         return dgl.ops.u_mul_e_sum(graph, x, weights[:, None])
     repeated = weights[:, None].expand(-1, _STRIP).contiguous()

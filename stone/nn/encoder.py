@@ -28,6 +28,8 @@ class View(nn.Module):
 class Encoder(nn.Module):
     """One or more views of the nodes, fused into an embedding."""
 
+    takes_sparse = True  # whether inputs may be sparse CSR tensors
+
     def __init__(self, views: Iterable[View]) -> None:
         super().__init__()
         self.views: Any = nn.ModuleList(views)

@@ -54,7 +54,11 @@ class Neighbourhoods:
         self._chances = None if graph.weights is None else step_chances(graph)
 
     def whole(self, hiding: bool) -> Layer:
-        return self._of_rows(slice(0, self._graph.num_nodes), hiding)
+        graph = self._graph
+        layer = self._of_rows(slice(0, graph.num_nodes), hiding)
+        if self._encoder == "gcn" and graph.weights is None and not graph.directed:
+            return Layer(layer.block, None)  # the block's own degrees give the same normalisation
+        return layer
 
     def chunks(self) -> Iterator[tuple[slice, Layer]]:
         """This rank's rows, each chunk as a block whose sources are all the nodes."""

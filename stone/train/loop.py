@@ -51,7 +51,7 @@ def train(
     criterion = SkipGramLoss(settings.negatives, settings.temperature, settings.margin)
     slowing = tightness(settings.dim) if settings.start == "smoothing" else 1
     optimiser = Adam(encoder.parameters(), settings.learning_rate * slowing)
-    convert = partial(as_tensor, device=device, keep_sparse=settings.encoder == "multiview")
+    convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
     if full:
         layers = [neighbourhoods.whole(hiding).to(device)]
         feats = [convert(matrix) for matrix in inputs]
@@ -97,7 +97,7 @@ def infer(
     device: torch.device,
 ) -> np.ndarray:
     """Embed every node from all its neighbours, holding one layer's output at a time."""
-    convert = partial(as_tensor, device=device, keep_sparse=settings.encoder == "multiview")
+    convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
     count = inputs[0].shape[0]
 
     def sweep(work: Callable, matrices: list[Matrix]) -> list[Matrix]:
@@ -140,7 +140,7 @@ def as_tensor(
             device
         )
     matrix = matrix if rows is None else matrix[rows]
-    if not keep_sparse:  # DGL's layers take only dense inputs
+    if not keep_sparse:
         return torch.from_numpy(matrix.toarray()).to(device)
     indptr, indices, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
     return csr_tensor(indptr, indices, values, matrix.shape[1]).to(device)

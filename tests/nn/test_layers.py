@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 
@@ -5,9 +6,10 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stone.nn import MultiViewGCN, SkipGramLoss, TopicConv, aggregate, topic_weights
+from stone.nn import MultiViewGCN, SkipGramLoss, TopicConv, aggregate, aggregation, topic_weights
 from stone.nn.aggregation import aggregate_with_torch
 from stone.nn.backend import dgl
+from stone.nn.baselines import ProjectFirst
 
 NODES = 12
 
@@ -70,6 +72,33 @@ def dense_conv(conv, matrix, x):
     if conv.aggregator == "mean":
         matrix = matrix / (matrix > 0).sum(dim=1, keepdim=True).clamp(min=1)
     return x[: len(matrix)] @ conv.own + matrix @ x @ conv.neighbour + conv.bias
+
+
+@pytest.mark.parametrize("width", [1, 5, 16, 37])
+def test_aggregating_in_strips_matches_a_dense_product(graph, width, monkeypatch):
+    monkeypatch.setattr(aggregation, "_MOST_REPEATED", 0)
+    test_both_aggregations_match_a_dense_product(graph, aggregate, width)
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse", "pair", "sparse pair"])
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: dgl.nn.GraphConv(7, 4, norm="none", allow_zero_in_degree=True),
+        lambda: dgl.nn.SAGEConv(7, 4, "mean"),
+        lambda: dgl.nn.GATConv(7, 2, 2, allow_zero_in_degree=True),
+    ],
+    ids=["gcn", "sage", "gat"],
+)
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_projecting_first_leaves_a_dgl_layers_result_as_it_was(graph, build, form):
+    conv, weights, x = build(), torch.rand(graph.num_edges()), torch.randn(graph.num_src_nodes(), 7)
+    feats = [x, x[: graph.num_dst_nodes()]]
+    feats = [part.to_sparse_csr() for part in feats] if "sparse" in form else feats
+    actual = ProjectFirst(copy.deepcopy(conv))(
+        graph, tuple(feats) if "pair" in form else feats[0], weights
+    )
+    torch.testing.assert_close(actual, conv(graph, x, edge_weight=weights))
 
 
 @pytest.mark.parametrize("aggregator", ["sum", "mean"])
