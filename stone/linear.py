@@ -28,7 +28,7 @@ def principal_axes(covariance: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     variances, axes = variances[real], axes[:, real]
     if axes.size:
         axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return axes.astype(np.float32), np.sqrt(variances).astype(np.float32)
+    return axes.astype(np.float32, "C"), np.sqrt(variances).astype(np.float32)
 
 
 def covariance_of(rows: np.ndarray) -> np.ndarray:

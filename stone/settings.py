@@ -17,7 +17,6 @@ MAX_LENGTH = 19  # held equal to the kernel's by a test, since loading the kerne
 MAX_WALKS = 1_000_000
 ROUND = 20  # training steps between looks at the loss
 PROTOCOLS = ("paper", "public", "inductive", "links", "none")
-_PAPER = {"word_length": None, "cooccurrence": "pairs", "affinity_floor": None}
 
 
 def _setting(default: Any, allowed: str, holds: Callable[[Any], bool], *also: Any) -> Any:
@@ -75,13 +74,9 @@ class TopicSettings:
             if not setting.metadata["holds"](value := getattr(self, name)):
                 raise StoneError(f"{name} must be {setting.metadata['allowed']}, got {value!r}")
         for reason, names in self._unused():
-            for name in names:
-                # The default and the paper's value both stand for "not set".
-                if (value := getattr(self, name)) not in (
-                    known[name].default,
-                    _PAPER.get(name, ...),
-                ):
-                    raise StoneError(f"{name}={value} has no effect when {reason}; leave it out")
+            if changed := self._changed(names):
+                idle = f"{changed[0]}={getattr(self, changed[0])}"
+                raise StoneError(f"{idle} has no effect when {reason}; leave it out")
         if self.anchors == "none" and self.K == "auto":
             raise StoneError("K=auto needs anchors; give K a number when anchors=none")
         if self.cooccurrence != "frequencies" and self.K == "auto":
@@ -95,6 +90,16 @@ class TopicSettings:
     @property
     def uses_windows(self) -> bool:
         return self.words == "patterns" and (self.word_length or math.inf) < self.length
+
+    def _changed(self, names: list[str]) -> list[str]:
+        """Those of ``names`` that were set by hand: they differ from the nearest preset."""
+
+        def against(values: dict[str, Any]) -> list[str]:
+            return [n for n in names if getattr(self, n) != values.get(n, getattr(type(self), n))]
+
+        if not against({}):
+            return []  # without reading any preset
+        return min((against(values) for values in ({}, *map(preset, _presets()))), key=len)
 
     def _unused(self) -> list[tuple[str, list[str]]]:
         unused = []
@@ -163,6 +168,11 @@ class NetworkSettings(TopicSettings):
         if self.encoder != "multiview":
             layered = ["aggregator", "scale_views", "skip", "affinity_floor"]
             unused.append((f"encoder={self.encoder}", layered))
+        if self.encoder != "multiview" or not self.structure:  # no second view, which it also sizes
+            if self.layers == 1:
+                unused.append(("layers=1", ["hidden"]))
+            if self.start == "smoothing":
+                unused.append(("structure=false and start=smoothing", ["hidden"]))
         if self.max_steps <= 2 * ROUND:
             unused.append((f"max_steps={self.max_steps}, too few to stop early", ["tolerance"]))
         if not self.structure and self.features not in ("auto", "patterns"):
@@ -189,13 +199,17 @@ def config_folder() -> Path:
     return package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
 
 
+def _presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((config_folder() / "model").glob("*.yaml"))}
+
+
 def preset(name: str) -> dict[str, Any]:
     """The settings of ``model=name``, as in ``GraphSTONE(**preset("paper"))``."""
     import yaml
 
-    files = {path.stem: path for path in (config_folder() / "model").glob("*.yaml")}
+    files = _presets()
     if name not in files:
-        raise StoneError(f"model must be one of {', '.join(sorted(files))}, got {name!r}")
+        raise StoneError(f"model must be one of {', '.join(files)}, got {name!r}")
     own = yaml.safe_load(files[name].read_text(encoding="utf-8"))
     parents = [preset(parent) for parent in own.pop("defaults", []) if parent != "_self_"]
     return {key: value for layer in (*parents, own) for key, value in layer.items()}

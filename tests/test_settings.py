@@ -46,15 +46,25 @@ def test_every_setting_refuses_nonsense_and_names_its_range(name, value):
         ("graphstone", {"K": True}, "whole number"),
         ("graphstone", {"length": 20}, "from 1 to 19"),
         ("graphstone", {"structure": False, "K": 7}, "K=7 has no effect"),
+        ("paper", {"structure": False, "max_words": 9}, "^max_words=9 has no effect"),
         ("graphstone", {"batches": "full", "fanout": 5}, "fanout=5 has no effect"),
         ("graphstone", {"cooccurrence": "pairs"}, "independent words"),
         ("sage", {"device": "cuda"}, "CPU layers"),
         ("sage", {"skip": False}, "skip=False has no effect"),
+        ("gcn", {"layers": 1, "hidden": 32}, "hidden=32 has no effect when layers=1"),
+        ("graphstone", {"structure": False, "hidden": 32}, "hidden=32 has no effect"),
     ],
 )
 def test_settings_that_cannot_work_or_would_be_ignored_are_refused(name, changes, message):
     with pytest.raises(StoneError, match=message):
         NetworkSettings(**preset(name) | changes).check()
+
+
+@pytest.mark.parametrize("name", ["graphstone", "paper", "nf", "literal", "ablation_rw", "gcn"])
+@pytest.mark.parametrize("changes", [{"structure": False}, {"layers": 1}, {"max_steps": 1}])
+def test_a_presets_own_values_may_be_left_idle(name, changes):
+    settings = NetworkSettings(**preset(name) | changes)
+    assert settings.check() is settings
 
 
 def test_numpy_numbers_are_accepted():

@@ -65,7 +65,8 @@ def fit_topics(
         # The topics have moved, so name each by the word that is now most its own.
         purity = topic_words / (topic_words.sum(axis=0) + _FLOOR)
         chosen = candidates[distinct_best((purity * topic_words**0.1)[:, candidates])]
-    return Topics(topic_words.astype(np.float32), chosen, frequencies.astype(np.float32))
+    # Row order, as a loaded model has: BLAS can round differently on another.
+    return Topics(topic_words.astype(np.float32, "C"), chosen, frequencies.astype(np.float32))
 
 
 def infer_topics(counts: Matrix, topic_words: np.ndarray, method: str = "em") -> np.ndarray:

@@ -111,6 +111,9 @@ class GraphSTONE(NetworkSettings, Estimator):
             log.warning("fanout has no effect: this graph is small enough for full batches.")
         if self.own_share not in (0, NetworkSettings.own_share) and graph.features is None:
             log.warning("own_share has no effect: this graph has no features.")
+        reads_given = graph.features is not None and self.features == "auto"
+        if self.num_walks != NetworkSettings.num_walks and reads_given and not self.structure:
+            log.warning("num_walks has no effect: this graph has features, and structure=false.")
         if graph.features is not None and self.features != "auto":
             log.warning("The graph's features are not used, since features=%s.", self.features)
 
@@ -152,8 +155,6 @@ class GraphSTONE(NetworkSettings, Estimator):
         columns = 6 * width * (2 * self.layers if training_whole else 1)
         if self.reduce_to is not None:
             columns += 2 * min(raw, max(self.reduce_to, self.dim) + self.reduce_to)
-        elif self.encoder != "multiview":
-            columns += raw
         inputs = min(raw, MOST_COLUMNS) + self.layers * width
         parameters = 40.0 * inputs * (width + 2 * (self.reduce_to or 0))  # with Adam's state
         require_memory(

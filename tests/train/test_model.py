@@ -14,6 +14,7 @@ import stone
 from stone import Graph, GraphSTONE, StoneError, preset
 from stone.evaluate.protocols import Evaluation
 from stone.nn import aggregate
+from stone.nn.baselines import NormalisedConv
 from stone.settings import config_folder
 from stone.train import blocks
 from stone.train.pairs import PairSampler
@@ -40,6 +41,8 @@ def test_every_preset_fits_and_comes_back_whole(name, communities, tmp_path):
     assert fitted.shape == (100, 16) and np.isfinite(fitted.to_numpy()).all()
     assert (model.topics_ is None) == (name in ("gcn", "gat", "sage"))
     model.save(tmp_path / "m")
+    # Arrays load in row order, and some BLAS kernels round differently on any other.
+    assert not [key for key, array in model._state()[1].items() if not array.flags.c_contiguous]
     loaded = GraphSTONE.load(tmp_path / "m").set_params(threads=1)
     pd.testing.assert_frame_equal(loaded.transform(graph), fitted, check_exact=True)
     assert loaded.losses_ == model.losses_
@@ -81,11 +84,14 @@ def test_sampling_every_neighbour_or_working_in_chunks_changes_nothing(
 
 
 def test_gcn_weights_are_the_symmetric_normalisation(communities):
-    layer = blocks.Neighbourhoods(communities, "gcn", None).whole(hiding=False)
+    neighbourhoods = blocks.Neighbourhoods(communities, "gcn", None)
+    [(_, chunk)] = neighbourhoods.chunks()
     looped = communities.adjacency().toarray() + np.eye(300)
     scale = looped.sum(axis=1) ** -0.5
-    actual = aggregate(layer.block, torch.eye(300), layer.weights)
-    np.testing.assert_allclose(actual, looped * np.outer(scale, scale), atol=1e-6)
+    conv = NormalisedConv(300, 300, weight=False, bias=False)
+    for layer in (neighbourhoods.whole(hiding=False), chunk):
+        actual = conv(layer.block, torch.eye(300), layer.weights)
+        np.testing.assert_allclose(actual, looped * np.outer(scale, scale), atol=1e-6)
 
 
 def test_the_network_never_sees_the_edges_that_it_must_predict(communities):
@@ -247,3 +253,22 @@ def test_a_changed_setting_or_an_unfinished_fit_cannot_be_used(ring, tmp_path, m
         model.fit(ring)
     with pytest.raises(NotFittedError):
         model.transform(ring)
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "has_features", "warns"),
+    [
+        ("gcn", {"num_walks": 7}, True, True),
+        ("gcn", {"num_walks": 7}, False, False),
+        ("graphstone", {"num_walks": 7}, True, False),
+        ("graphstone", {"fanout": 7}, True, True),
+        ("graphstone", {"own_share": 0.3}, False, True),
+        ("graphstone", {"own_share": 0.3}, True, False),
+    ],
+)
+def test_a_setting_that_this_graph_leaves_idle_is_named(
+    name, setting, has_features, warns, communities, caplog
+):
+    graph = communities if has_features else replace(communities, features=None)
+    GraphSTONE(**preset(name) | setting | {"max_steps": 1}).fit(graph)
+    assert (f"{next(iter(setting))} has no effect" in caplog.text) == warns
