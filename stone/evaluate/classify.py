@@ -3,9 +3,10 @@
 import warnings
 
 import numpy as np
+from scipy.special import expit
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
 from stone.linear import sample_rows
@@ -50,8 +51,8 @@ def classify(
                 outcomes.append(np.full(len(test), column[train[0]]))
             elif labels.ndim == 1:
                 outcomes.append(probe.predict(unknown))
-            else:
-                outcomes.append(probe.predict_proba(unknown)[:, 1])
+            else:  # predict_proba, without the checks that take longer than the product
+                outcomes.append(expit(unknown @ probe.coef_[0] + probe.intercept_[0]))
         if labels.ndim == 1:
             return _single_label_scores(labels[test], outcomes[0])
         return multi_label_scores(labels[test], np.column_stack(outcomes))
@@ -69,9 +70,15 @@ def classify(
 def multi_label_scores(truth: np.ndarray, chances: np.ndarray) -> Scores:
     predicted, occurs = chances > 0.5, truth.any(axis=0)
     scores = _f1_scores((predicted * truth).sum(axis=0), predicted.sum(axis=0) + truth.sum(axis=0))
-    pairs = zip(truth.T[occurs], chances.T[occurs], strict=True)
-    precisions = [average_precision_score(*pair) for pair in pairs]
+    precisions = [*map(_average_precision, truth.T[occurs], chances.T[occurs])]
     return scores | {"mean_average_precision": 100 * float(np.mean(precisions or [0]))}
+
+
+def _average_precision(truth: np.ndarray, chances: np.ndarray) -> float:
+    """scikit-learn's measure, whose own function spends most of its time on checking inputs."""
+    everyone, positives = np.sort(chances), np.sort(chances[truth > 0])
+    hits, retrieved = (len(part) - part.searchsorted(positives) for part in (positives, everyone))
+    return float(np.mean(hits / retrieved))
 
 
 def _single_label_scores(truth: np.ndarray, predicted: np.ndarray) -> Scores:
@@ -99,4 +106,5 @@ def _fit_probe(
     probe = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)  # C=1 by default
     if start is not None and np.array_equal(start.classes_, classes):
         probe.coef_, probe.intercept_ = start.coef_.copy(), start.intercept_.copy()
-    return probe.fit(rows, labels)
+    with config_context(skip_parameter_validation=True):
+        return probe.fit(rows, labels)

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
 import stone
@@ -82,3 +82,11 @@ def test_the_all_ones_predictor_on_ppi(public_data):
     labels = stone.load_dataset("ppi").labels
     scores = multi_label_scores(labels, np.ones_like(labels))
     assert (round(scores["micro_f1"], 1), round(scores["macro_f1"], 1)) == (46.0, 43.8)
+
+
+@pytest.mark.parametrize("levels", [1, 3, 10**6])
+def test_mean_average_precision_is_scikit_learns_with_ties_too(levels):
+    rng = np.random.default_rng(levels)
+    truth, chances = rng.integers(2, size=(90, 4)), rng.integers(levels, size=(90, 4)) / levels
+    actual = multi_label_scores(truth, chances)["mean_average_precision"]
+    assert actual == pytest.approx(100 * average_precision_score(truth, chances))
