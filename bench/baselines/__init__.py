@@ -17,6 +17,7 @@ def _build(module: str, name: str, **settings: Any) -> Any:
 BASELINES: dict[str, Callable[..., Any]] = {
     "struc2vec": partial(_build, "struc2vec.model", "Struc2Vec"),
     "gralsp": partial(_build, "gralsp.model", "GraLSP"),
+    "gralsp_degrees": partial(_build, "gralsp.model", "GraLSP", code_length=0),
     "mnmf": partial(_build, "mnmf", "MNMF"),
     "svd": partial(_build, "simple", "SmoothedSVD"),
     "log_degree": partial(_build, "simple", "LogDegree"),

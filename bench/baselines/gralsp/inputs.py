@@ -14,8 +14,8 @@ DEGREE_BINS = 16  # half an octave each
 class Inputs:
     """Maps a graph to (nodes, at most 128) inputs, in the way that it mapped the training graph."""
 
-    def __init__(self, graph: Graph, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, graph: Graph, seed: int, code_length: float) -> None:
+        self._seed, self._code_length = seed, code_length
         self._columns = _columns(graph)
         self._pca = None
         if min(graph.num_nodes, self._columns) > INPUT_DIM:
@@ -34,9 +34,10 @@ class Inputs:
         return torch.from_numpy(np.array(values, np.float32, order="C"))
 
     def _stand_ins(self, graph: Graph) -> np.ndarray:
-        """A random code of about unit length that tells nodes apart, and a one-hot log-degree."""
+        """A random code that tells nodes apart, and a one-hot log-degree."""
         width = INPUT_DIM - DEGREE_BINS
-        codes = np.random.default_rng(self._seed).normal(0, width**-0.5, (graph.num_nodes, width))
+        deviation = self._code_length / width**0.5
+        codes = np.random.default_rng(self._seed).normal(0, deviation, (graph.num_nodes, width))
         bins = np.minimum(2 * np.log2(1 + graph.degrees), DEGREE_BINS - 1).astype(int)
         return np.hstack((codes, np.eye(DEGREE_BINS)[bins]))
 

@@ -5,10 +5,12 @@ The sizes and the learning rate are the GraphSTONE paper's. Departures from the 
 - As in its authors' release, features are reduced by PCA, the last layer is linear with outputs of
   unit length, and the pairs of a step share their negatives. Here the 8 negatives' term is
   estimated from a pool of 128.
-- A graph without features gets random codes and binned degrees. That choice is ours: on codes
-  alone the method scored far below its published figures on the airport graphs.
-- Training stops by the product's rule, but on rounds of 100 steps: its small batches make a round
-  of 20 too noisy, and it would stop under-trained.
+- A graph without features gets binned degrees, and random codes of half their length. That choice
+  is ours, made so that one input reaches the published figures on Cora, which needs the codes, and
+  on the airport graphs, which need the degrees.
+- Training stops by the product's rule, at the same gain a step, but on rounds of 100 steps: its
+  small batches make a round of 20 too noisy, and it would stop under-trained.
+- Embeddings get the same length as the other networks', since the probe is sensitive to it.
 - Edge directions are ignored.
 """
 
@@ -34,6 +36,7 @@ from bench.baselines.gralsp.neighbourhoods import (
 from bench.baselines.gralsp.network import Network
 from stone.graph import Graph
 from stone.progress import stage
+from stone.settings import NetworkSettings
 from stone.train.stopping import Plateau
 from stone.walk import Walker
 
@@ -46,8 +49,8 @@ NEGATIVES = 8
 NEGATIVE_POOL = 128
 WALK_LOSS_WEIGHT = 0.1  # μ
 LEARNING_RATE = 0.005
-TOLERANCE = 0.05
 STEPS_PER_CHECK = 5  # stretches Plateau's round from 20 steps to 100
+TOLERANCE = STEPS_PER_CHECK * NetworkSettings.tolerance
 
 
 @dataclass
@@ -58,6 +61,7 @@ class GraLSP:
     seed: int = 0
     threads: int = 1
     max_steps: int = 1000
+    code_length: float = 0.5
 
     def fit_transform(self, graph: Graph) -> np.ndarray:
         self.seconds_: dict[str, float] = {}
@@ -66,7 +70,7 @@ class GraLSP:
         torch.optim.Adam([torch.zeros(1)])  # the first one spends seconds on imports, off the clock
         with _limited_threads(self.threads):
             with stage("features", self.seconds_):
-                self._inputs = Inputs(graph, self.seed)
+                self._inputs = Inputs(graph, self.seed, self.code_length)
                 features = self._inputs.of(graph)
             with stage("walks", self.seconds_):
                 fields, patterns = self._walk(graph)
@@ -132,7 +136,7 @@ class GraLSP:
     @torch.no_grad()
     def _embed(self, features: torch.Tensor, fields: Fields) -> np.ndarray:
         hidden = self._network.hidden(fields, features, features)
-        return self._network.output(fields, hidden, hidden).numpy()
+        return NetworkSettings.scale * self._network.output(fields, hidden, hidden).numpy()
 
 
 def _skip_gram_loss(
