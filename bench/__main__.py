@@ -3,13 +3,18 @@
 import argparse
 import re
 import shutil
+import sys
+import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from hydra.errors import HydraException
+
 from bench import quality
 from bench.paper import figures, tables
-from bench.runs import CACHE, ROOT, Runner
+from bench.runs import CACHE, ROOT, Run, Runner
+from stone import StoneError, load_dataset
 
 SEEDS = [11, 12, 13]  # no setting was chosen on these
 # These install rival tools or take minutes at any size, so quick mode leaves them out.
@@ -19,21 +24,12 @@ NOT_QUICK = ("walks", "topics", "graphrole")
 def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
     from bench.speed import everywhere, peers, reading, scale, walks
 
-    sets = quality.with_own_graph(runner, "cora", "citeseer", "pubmed", "ppi")
+    def figure(number: int) -> Callable[[], str]:
+        return partial(getattr(figures, f"figure_{number}"), runner, folder)
+
+    sets = quality.with_own_graph(runner, "cora", "aminer", "citeseer", "pubmed", "ppi")
     return {
-        "departures": partial(quality.departures, runner),
-        "public": partial(quality.public_split, runner),
-        "role_labels": partial(quality.role_labels, runner),
-        "role_agreement": partial(quality.role_agreement, runner),
-        "table2": partial(tables.table_2, runner),
-        **{f"table3_{name}": partial(tables.table_3, runner, name) for name in sets},
-        "table4": partial(tables.table_4, runner),
-        "table5": partial(tables.table_5, runner),
-        "links": partial(tables.held_out_links, runner),
-        **{
-            f"figure{n}": partial(getattr(figures, f"figure_{n}"), runner, folder)
-            for n in range(4, 9)
-        },
+        # The timed sections come first: only they need the machine to themselves.
         "walks": walks.table,
         "topics": peers.topic_models,
         "graphrole": peers.graphrole,
@@ -41,6 +37,17 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "scale": partial(scale.table, runner.quick),
         "batches": partial(scale.batches_and_ranks, runner.quick),
         "everywhere": partial(everywhere.table, runner.quick),
+        "figure7": figure(7),
+        "table2": partial(tables.table_2, runner),
+        **{f"table3_{name}": partial(tables.table_3, runner, name) for name in sets},
+        "table4": partial(tables.table_4, runner),
+        "table5": partial(tables.table_5, runner),
+        "links": partial(tables.held_out_links, runner),
+        **{f"figure{number}": figure(number) for number in (4, 5, 6, 8)},
+        "departures": partial(quality.departures, runner),
+        "public": partial(quality.public_split, runner),
+        "role_labels": partial(quality.role_labels, runner),
+        "role_agreement": partial(quality.role_agreement, runner),
     }
 
 
@@ -51,6 +58,24 @@ def publish(folder: Path, name: str, text: str) -> None:
         old = page.read_text(encoding="utf-8")
         if marked.search(old):
             page.write_text(marked.sub(lambda m: f"{m[1]}{text}\n{m[2]}", old), encoding="utf-8")
+            return
+    with (folder / "paper.md").open("a", encoding="utf-8") as last:  # a table of the user's graph
+        last.write(f"\n## {name}\n\n<!-- {name} -->\n{text}\n<!-- end -->\n")
+
+
+def regenerate(chosen: dict[str, Callable[[], str]], folder: Path) -> list[str]:
+    """Publish each section, and return those that failed: one failure must not cost the rest."""
+    failed = []
+    for name, section in chosen.items():
+        try:
+            text = section()
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+        else:
+            print(f"\n## {name}\n\n{text}", flush=True)
+            publish(folder, name, text)
+    return failed
 
 
 def main() -> None:
@@ -67,15 +92,19 @@ def main() -> None:
     options = parser.parse_args()
     runner = Runner(SEEDS[:1] if options.quick else SEEDS, options.quick, options.graph)
     folder = ROOT / "docs"
+    if options.graph:
+        try:
+            load_dataset(**runner.config(Run("file", "roles"))["dataset"])
+        except (StoneError, HydraException) as error:
+            parser.error(f"--graph: {error}")
     if options.quick or options.graph:  # neither belongs in the published pages
         folder = shutil.copytree(folder, CACHE / "docs", dirs_exist_ok=True)
     known = sections(runner, folder)
     if unknown := set(options.names) - set(known):
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(known)}")
-    for name in options.names or [n for n in known if not (options.quick and n in NOT_QUICK)]:
-        text = known[name]()
-        print(f"\n## {name}\n\n{text}", flush=True)
-        publish(folder, name, text)
+    names = options.names or [n for n in known if not (options.quick and n in NOT_QUICK)]
+    if failed := regenerate({name: known[name] for name in names}, folder):
+        sys.exit(f"these sections failed, and keep their old text: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

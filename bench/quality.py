@@ -69,6 +69,7 @@ def role_labels(runner: Runner) -> str:
         Row("log-degree alone", "log_degree"),
         Row("Struc2Vec, our reimplementation", "struc2vec", published=(76.6, 57.7, 59.9)),
         Row("GraLSP, our reimplementation", "gralsp", features=False, published=(51.0, 45.5, 53.5)),
+        Row("the same, on degrees alone", "gralsp_degrees", features=False),
     ]
     sets = with_own_graph(runner, "brazil", "europe", "usa", "actor")
     return score_table(runner, rows, [*map(f1_column, sets)])

@@ -54,7 +54,7 @@ class Runner:
         """Each run's result for every seed."""
         paths = {run: [self._path(replace(run, seed=s)) for s in self.seeds] for run in runs}
         missing = {
-            path: (replace(run, seed=seed), self._config(replace(run, seed=seed)))
+            path: (replace(run, seed=seed), self.config(replace(run, seed=seed)))
             for run, files in paths.items()
             for seed, path in zip(self.seeds, files, strict=True)
             if not path.exists()
@@ -70,7 +70,7 @@ class Runner:
         self.results([run])
         return [np.load(self._path(replace(run, seed=s)).with_suffix(".npy")) for s in self.seeds]
 
-    def _config(self, run: Run) -> dict[str, Any]:
+    def config(self, run: Run) -> dict[str, Any]:
         ours = run.model not in BASELINES
         overrides = self.own_graph if run.dataset == "file" else []
         overrides = [f"dataset={run.dataset}", *overrides, f"eval={run.eval}", f"seed={run.seed}"]
@@ -78,12 +78,12 @@ class Runner:
         config = _compose(*overrides, f"threads={'null' if run.timed else 1}", "out=unused")
         if not ours:
             config["model"] = {"name": run.model}
-        if self.quick and ("encoder" in config["model"] or run.model == "gralsp"):
+        if self.quick and ("encoder" in config["model"] or run.model.startswith("gralsp")):
             config["model"]["max_steps"] = min(2, config["model"].get("max_steps", 2))
         return config
 
     def _path(self, run: Run) -> Path:
-        config = self._config(run)
+        config = self.config(run)
         own = [config["dataset"].get(key) for key in ("edges", "features", "labels")]
         stamps = [Path(name).stat().st_mtime_ns for name in own if name]
         key = json.dumps([config, run.features, run.keep, stamps, _source_hash()], sort_keys=True)

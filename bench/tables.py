@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.runs import Result, Run, Runner
+from bench.runs import CAP_SECONDS, Result, Run, Runner
 
 # Figure 7 times these, and the tables take their scores from the same runs.
-TIMED_SETS = ("cora", "pubmed")
+TIMED_SETS = ("cora", "pubmed", "ppi", "file")
 TIMED_MODELS = ("struc2vec", "gcn", "gralsp", "sage", "ablation_no_anchors", "paper", "graphstone")
-TITLES = {"ppi": "PPI", "ppi24": "24-graph PPI", "usa": "USA", "file": "your graph"}
+TITLES = {"aminer": "AMiner", "ppi": "PPI", "usa": "USA", "file": "your graph"}
+UNAVAILABLE = ("aminer",)  # no public copy is known
+OVER_CAP = f"over {CAP_SECONDS // 60} minutes"
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,22 @@ def spread(values: Sequence[float], digits: int = 1) -> str:
     return f"{np.mean(values):.{digits}f} ± {np.std(values):.{digits}f}"
 
 
+def is_capped(results: list[Result]) -> bool:
+    return any("capped" in result for result in results)
+
+
+def score_cell(results: list[Result], task: str, measure: str) -> str:
+    if is_capped(results):
+        return OVER_CAP
+    values = values_of(results, task, measure)
+    return spread(values) if values else "–"
+
+
 def run_of(runner: Runner, row: Row, dataset: str, eval: str = "paper") -> Run:
     """The run behind a cell. Quick mode puts a small graph of the same kind in each set's place."""
     timed = dataset in TIMED_SETS and row.model in TIMED_MODELS and eval == "paper"
     timed = timed and not row.overrides and row.features == (row.model != "struc2vec")
-    if runner.quick and dataset != "file":
+    if runner.quick and dataset not in ("file", *UNAVAILABLE):
         dataset = "cora" if eval in ("public", "inductive") else "chameleon"
     return Run(dataset, row.model, row.overrides, eval, row.features, timed and not runner.quick)
 
@@ -72,14 +85,12 @@ def score_table(runner: Runner, rows: list[Row], columns: list[Column]) -> str:
     bare = not any(setting.startswith("dataset.features=") for setting in runner.own_graph)
     impossible = [("file", "svd")] if bare else []
     wanted = [run for line in runs for run in line if (run.dataset, run.model) not in impossible]
-    results = runner.results(wanted)
+    results = runner.results(run for run in wanted if run.dataset not in UNAVAILABLE)
 
     def cell(row: Row, run: Run, number: int) -> str:
-        found = results.get(run, [])
-        values = values_of(found, columns[number].task, columns[number].measure)
-        text = spread(values) if values else "–"
-        if any("capped" in result for result in found):
-            text = "over 15 minutes"
+        text = score_cell(results.get(run, []), columns[number].task, columns[number].measure)
+        if run.dataset in UNAVAILABLE:
+            text = "no data"
         published = row.published[number] if number < len(row.published) else None
         return text if published is None else f"{text} ({published:.1f})"
 

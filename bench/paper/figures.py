@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import entropy
 from sklearn.cluster import KMeans
@@ -12,11 +13,24 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from bench.paper.tables import MODELS
+from bench.quality import with_own_graph
 from bench.runs import CAP_SECONDS, Run, Runner
-from bench.tables import TIMED_SETS, Row, markdown, run_of, spread, title_of, values_of
+from bench.tables import (
+    OVER_CAP,
+    Row,
+    is_capped,
+    markdown,
+    run_of,
+    score_cell,
+    spread,
+    title_of,
+    values_of,
+)
 from stone import StructuralTopics, load_dataset, preset
 
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b6b6b"]
+MICRO_F1 = "classification_70", "micro_f1"
+SHOWN_PATTERNS = 150
 # Stages that the models call by different names.
 STAGES = {
     "walks and other structure": ("walks", "distances"),
@@ -57,15 +71,25 @@ def figure_4(runner: Runner, folder: Path) -> str:
 
 def figure_5(runner: Runner, folder: Path) -> str:
     ring, figure, rows = load_dataset("ring"), Figure(figsize=(10, 5), layout="constrained"), []
+    shapes = pd.Series(ring.labels, ring.ids).map(dict(enumerate(ring.label_names or ())))
     grid = figure.subplots(3, 2, sharex=True, sharey=True)
     models = {"Graph Anchor LDA": "paper", "ordinary LDA": "ablation_no_anchors"}
     for column, (title, name) in zip(grid.T, models.items(), strict=True):
-        topics = [_topics(name, K=3, seed=s).fit(ring).topic_patterns_ for s in runner.seeds]
-        for number, axes in enumerate(column):
-            axes.bar(range(150), topics[0][number, :150], width=1, color=COLOURS[number])
-            axes.set_ylabel(f"topic {number}")
+        fitted = [_topics(name, K=3, seed=seed).fit(ring) for seed in runner.seeds]
+        shown = fitted[0]
+        by_shape = shown.transform(ring).groupby(shapes).mean().to_numpy()  # (shapes, topics)
+        for topic, axes in enumerate(column):
+            weights = shown.topic_patterns_[topic, :SHOWN_PATTERNS]
+            axes.bar(range(len(weights)), weights, width=1, color=COLOURS[topic])
+            axes.set_ylabel(f"topic {topic}")
+            shares = zip(sorted(shapes.dropna().unique()), by_shape[:, topic], strict=True)
+            lines = [", ".join(f"{share:.0%} of a {shape}" for shape, share in shares)]
+            if shown.anchors != "none":
+                lines.append(f"anchor {shown.words_[shown.anchors_[topic]]}")
+            axes.text(0.98, 0.93, "\n".join(lines), ha="right", va="top", transform=axes.transAxes)
         column[0].set_title(title)
-        column[-1].set_xlabel("the 150 commonest patterns, by frequency")
+        column[-1].set_xlabel(f"the {SHOWN_PATTERNS} commonest patterns, by frequency")
+        topics = [model.topic_patterns_ for model in fitted]
         effective = [np.exp(entropy(matrix, axis=1)).mean() for matrix in topics]
         top = [100 * np.sort(matrix)[:, -10:].sum(axis=1).mean() for matrix in topics]
         rows.append([title, spread(effective), spread(top)])
@@ -79,54 +103,57 @@ def figure_6(runner: Runner, folder: Path) -> str:
         sweeps = {"length": [10], "K": [5]}
     lines = [MODELS[key] for key in ("default", "paper", "default_nf", "nf")]
     runs = {
-        (name, row.title, value): run_of(
+        (name, value, row): run_of(
             runner, replace(row, overrides=(f"model.{name}={value}",)), "cora"
         )
         for name, values in sweeps.items()
-        for row in lines
         for value in values
+        for row in lines
     }
     results, figure = runner.results(runs.values()), Figure(figsize=(10, 4), layout="constrained")
     for axes, (name, values) in zip(
         figure.subplots(1, 2, sharey=True), sweeps.items(), strict=True
     ):
         for row, colour in zip(lines, COLOURS, strict=False):
-            found = [results[runs[name, row.title, value]] for value in values]
-            scores = np.array([values_of(r, "classification_70", "micro_f1") for r in found])
+            scores = np.array([values_of(results[runs[name, v, row]], *MICRO_F1) for v in values])
             style = {"color": colour, "marker": "o", "capsize": 3, "label": _plain(row)}
             axes.errorbar(values, scores.mean(axis=1), scores.std(axis=1), **style)
         axes.set(xlabel=f"model.{name}", xticks=values)
         axes.grid(axis="y", alpha=0.3)
     figure.axes[0].set_ylabel("micro-F1 on Cora, 70% of labels")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return _save(figure, folder, "figure6", "Sweeps of the walk length and of K").rstrip()
+    rows = [
+        [f"{name}={v}", *(score_cell(results[runs[name, v, row]], *MICRO_F1) for row in lines)]
+        for name, values in sweeps.items()
+        for v in values
+    ]
+    table = markdown(["", *(row.title for row in lines)], rows)
+    return _save(figure, folder, "figure6", "Sweeps of the walk length and of K") + table
 
 
 def figure_7(runner: Runner, folder: Path) -> str:
     models = [MODELS[key] for key in ("struc2vec", "gcn", "gralsp", "sage")]
     models += [Row("paper, no anchors", "ablation_no_anchors"), MODELS["paper"], MODELS["default"]]
-    sets = TIMED_SETS
+    sets = with_own_graph(runner, "cora", "pubmed", "ppi")
     runs = {(row, d): run_of(runner, row, d) for row in models for d in sets}
     results, figure = runner.results(runs.values()), Figure(figsize=(10, 3.6), layout="constrained")
     names = [_plain(row).removesuffix(", no features") for row in models]
     table = [[name] for name in names]
-    for axes, dataset in zip(figure.subplots(1, 2, sharey=True), sets, strict=True):
+    for axes, dataset in zip(figure.subplots(1, len(sets), sharey=True), sets, strict=True):
         found = [results[runs[row, dataset]] for row in models]
         seconds = np.array([[_by_stage(result) for result in by_seed] for by_seed in found])
         means = seconds.mean(axis=1)  # (models, stages)
         for stage, title in enumerate(STAGES):
             left = means[:, :stage].sum(axis=1)
             bars = axes.barh(names, means[:, stage], left=left, color=COLOURS[stage], label=title)
-        capped = [any("capped" in result for result in by_seed) for by_seed in found]
-        totals = zip(capped, means.sum(axis=1), strict=True)
-        axes.bar_label(bars, ["the cap" if cap else f"{s:.1f}" for cap, s in totals], padding=3)
-        axes.set(
-            title=title_of(dataset), xlabel="seconds", xlim=(0, 1.13 * means.sum(axis=1).max())
-        )
+        totals = means.sum(axis=1)
+        labels = ["cap" if is_capped(r) else f"{s:.1f}" for r, s in zip(found, totals, strict=True)]
+        axes.bar_label(bars, labels, padding=3)
+        axes.set(title=title_of(dataset), xlabel="seconds", xlim=(0, 1.2 * totals.max()))
         axes.spines[["top", "right"]].set_visible(False)
-        for line, by_seed, spent, cap in zip(table, found, seconds, capped, strict=True):
-            scores = values_of(by_seed, "classification_70", "micro_f1")
-            line += ["over 900", "–"] if cap else [spread(spent.sum(axis=1)), spread(scores)]
+        for line, by_seed, spent in zip(table, found, seconds, strict=True):
+            line.append(OVER_CAP if is_capped(by_seed) else spread(spent.sum(axis=1)))
+            line.append(score_cell(by_seed, *MICRO_F1))
     figure.axes[0].invert_yaxis()
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     header = [
