@@ -7,7 +7,6 @@ import torch
 from torch.nn import functional
 
 from stone.nn import MultiViewGCN, SkipGramLoss, TopicConv, aggregate, aggregation, topic_weights
-from stone.nn.aggregation import aggregate_with_torch
 from stone.nn.backend import dgl
 from stone.nn.baselines import ProjectFirst
 
@@ -45,13 +44,14 @@ def assert_same_values_and_gradients(actual, expected, leaves):
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("function", [aggregate, aggregate_with_torch])
+@pytest.mark.parametrize("most_repeated", [10**6, 0], ids=["dgl", "torch"])
 @pytest.mark.parametrize("width", [1, 5, 16, 37])
-def test_both_aggregations_match_a_dense_product(graph, function, width):
+def test_both_aggregations_match_a_dense_product(graph, most_repeated, width, monkeypatch):
+    monkeypatch.setattr(aggregation, "_MOST_REPEATED", most_repeated)
     x = torch.randn(graph.num_src_nodes(), width, requires_grad=True)
     weights = torch.rand(graph.num_edges(), requires_grad=True)
     expected = as_matrix(graph, weights) @ x
-    assert_same_values_and_gradients(function(graph, x, weights), expected, [x, weights])
+    assert_same_values_and_gradients(aggregate(graph, x, weights), expected, [x, weights])
 
 
 def test_topic_weights_follow_equation_3(graph):
@@ -72,12 +72,6 @@ def dense_conv(conv, matrix, x):
     if conv.aggregator == "mean":
         matrix = matrix / (matrix > 0).sum(dim=1, keepdim=True).clamp(min=1)
     return x[: len(matrix)] @ conv.own + matrix @ x @ conv.neighbour + conv.bias
-
-
-@pytest.mark.parametrize("width", [1, 5, 16, 37])
-def test_aggregating_in_strips_matches_a_dense_product(graph, width, monkeypatch):
-    monkeypatch.setattr(aggregation, "_MOST_REPEATED", 0)
-    test_both_aggregations_match_a_dense_product(graph, aggregate, width)
 
 
 @pytest.mark.parametrize("form", ["dense", "sparse", "pair", "sparse pair"])

@@ -203,7 +203,7 @@ def test_training_through_torch_products_matches_dgl(
     name, batches, device, communities, monkeypatch
 ):
     expected = small(name, batches=batches, device="cpu").fit(communities)
-    monkeypatch.setattr("stone.nn.aggregation._dgl_can_run", lambda graph, x: False)
+    monkeypatch.setattr("stone.nn.aggregation._MOST_REPEATED", 0)
     actual = small(name, batches=batches, device=device).fit(communities)
     np.testing.assert_allclose(actual.losses_, expected.losses_, rtol=1e-3)
     np.testing.assert_allclose(
