@@ -6,8 +6,8 @@ The sizes and the learning rate are the GraphSTONE paper's. Departures from the 
   unit length, and the pairs of a step share their negatives. Here the 8 negatives' term is
   estimated from a pool of 128.
 - A graph without features gets binned degrees, and random codes of half their length. That choice
-  is ours, made so that one input reaches the published figures on Cora, which needs the codes, and
-  on the airport graphs, which need the degrees.
+  is ours, and a compromise: Cora needs the codes to reach its published figure, and the airport
+  graphs do far better without them (``code_length=0``).
 - Training stops by the product's rule, at the same gain a step, but on rounds of 100 steps: its
   small batches make a round of 20 too noisy, and it would stop under-trained.
 - Embeddings get the same length as the other networks', since the probe is sensitive to it.
