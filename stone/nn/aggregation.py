@@ -8,7 +8,7 @@ import torch
 
 from stone.nn.backend import dgl
 
-_MOST_REPEATED = 6_000_000  # weights; a larger array would be mapped afresh at every call
+_MOST_REPEATED = 1_000_000  # weights; past this, repeating them costs more than it saves
 
 
 def aggregate(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
