@@ -54,19 +54,21 @@ def figure_4(runner: Runner, folder: Path) -> str:
         ("GraphSTONE, paper", "paper"),
         ("GraphSTONE, default", "graphstone"),
         ("GraLSP", "gralsp"),
+        ("GraLSP, degrees alone", "gralsp_degrees"),
         ("MNMF", "mnmf"),
     ]:
         overrides = ("model.K=3",) if title.startswith("GraphSTONE") else ()
         points[title] = runner.embeddings(Run("ring", model, overrides, "none", keep=True))
 
-    figure, rows = Figure(figsize=(10, 6.4), layout="constrained"), []
-    for axes, (title, by_seed) in zip(figure.subplots(2, 3).flat, points.items(), strict=True):
+    figure, rows = Figure(figsize=(10, 5.4), layout="constrained"), []
+    for position, (title, by_seed) in enumerate(points.items(), 1):
+        axes = figure.add_subplot(2, 4, position)
         _scatter(axes, by_seed[0][shaped], shapes, title, ring.label_names or ())
         clusters = [KMeans(3, n_init=10, random_state=0).fit_predict(p[shaped]) for p in by_seed]
         rows.append([title, spread([adjusted_rand_score(shapes, c) for c in clusters], 2)])
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     table = markdown(["", "ARI of three k-means clusters against the shapes"], rows)
-    return _save(figure, folder, "figure4", "The ring under six models") + table
+    return _save(figure, folder, "figure4", "The ring under each model") + table
 
 
 def figure_5(runner: Runner, folder: Path) -> str:

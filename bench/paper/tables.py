@@ -11,6 +11,7 @@ WITHOUT_TOPICS = ("model.structure=false",)
 MODELS = {
     "struc2vec": Row("Struc2Vec, no features", "struc2vec", features=False),
     "gralsp_nf": Row("GraLSP, no features", "gralsp", features=False),
+    "gralsp_degrees": Row("GraLSP, degrees alone", "gralsp_degrees", features=False),
     "gcn_nf": Row("GCN, no features", "gcn", ("model.features=degrees",), features=False),
     "nf": Row("`nf`", "nf"),
     "random": Row("`nf` on random bits", "nf", ("model.features=random",)),
