@@ -17,9 +17,11 @@ from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
 from bench.baselines import BASELINES
-from stone import load_dataset, pipeline, walk
+from stone import load_dataset
 from stone.evaluate.protocols import Evaluation
-from stone.job import Job
+from stone.pipeline import stages
+from stone.pipeline.job import Job
+from stone.runtime.threads import resolve_threads
 from stone.settings import config_folder
 
 ROOT = Path(__file__).parent.parent
@@ -59,7 +61,7 @@ class Runner:
             for seed, path in zip(self.seeds, files, strict=True)
             if not path.exists()
         }
-        for timed, workers in ((False, walk.resolve_threads(None)), (True, 1)):
+        for timed, workers in ((False, resolve_threads(None)), (True, 1)):
             jobs = [(*job, path) for path, job in missing.items() if job[0].timed == timed]
             with ThreadPoolExecutor(workers) as pool:
                 list(pool.map(lambda job: self._execute(*job), jobs))
@@ -127,7 +129,7 @@ def _work(run: Run, config: dict[str, Any], path: Path) -> None:
     evaluation, threads = Evaluation.of(graph, run.eval, run.seed), config["threads"]
     if run.model in BASELINES:
         settings = {name: value for name, value in config["model"].items() if name != "name"}
-        cores = walk.resolve_threads(threads)
+        cores = resolve_threads(threads)
         model = BASELINES[run.model](dim=64, seed=run.seed, threads=cores, **settings)
         embeddings = model.fit_transform(evaluation.to_fit)
         seconds = dict(model.seconds_)
@@ -135,7 +137,7 @@ def _work(run: Run, config: dict[str, Any], path: Path) -> None:
             embeddings = model.transform(evaluation.to_embed)
     else:
         model = Job(**config).new_model()
-        analysis = pipeline.analyse(model, evaluation)
+        analysis = stages.analyse(model, evaluation)
         embeddings, seconds = analysis.embeddings.to_numpy(), analysis.seconds
     if run.keep:
         np.save(path.with_suffix(".npy"), embeddings)

@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stone.convert import as_graph
     from stone.data import load_dataset, read_graph
     from stone.errors import StoneError
     from stone.graph import Graph
+    from stone.graph.convert import as_graph
     from stone.roles import StructuralTopics
     from stone.settings import preset
     from stone.train import GraphSTONE
@@ -35,7 +35,7 @@ _HOMES = {
     "GraphSTONE": "train",
     "StoneError": "errors",
     "StructuralTopics": "roles",
-    "as_graph": "convert",
+    "as_graph": "graph.convert",
     "load_dataset": "data",
     "preset": "settings",
     "read_graph": "data",

@@ -17,8 +17,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from stone.errors import StoneError
-from stone.job import Job
-from stone.progress import log
+from stone.pipeline.job import Job
+from stone.runtime.progress import log
 from stone.settings import config_folder
 
 _KEYS = {"dataset", "model", "eval", "seed", "threads", "device", "load", "out"}
@@ -42,9 +42,12 @@ def main(config: DictConfig) -> None:
         job = _job(config)
         job.check()
 
-        from stone import pipeline, results  # slow to import, so only once the settings are right
+        from stone.pipeline import (  # slow to import, so only once the settings are right
+            results,
+            stages,
+        )
 
-        if outcome := pipeline.run(job):
+        if outcome := stages.run(job):
             print(f"\n{results.summary(outcome.analysis, outcome.metrics)}\nResults: {job.out}")
 
 

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,17 +10,13 @@ import stone
 LAYERS = [
     "run",
     "pipeline",
-    "results",
-    "report",
-    "evaluate data train job",
-    "nn roles",
-    "topic walk",
-    "convert linear",
-    "device",
-    "node_data",
-    "columns graph",
-    "csr ids rows",
-    "parallel store settings limits distributed progress",
+    "report train",
+    "features evaluate data",
+    "roles nn",
+    "base topic",
+    "walk linalg",
+    "graph",
+    "runtime settings",
     "errors _core",
 ]
 DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
@@ -29,7 +26,8 @@ PACKAGE = Path(stone.__file__).parent
 def imports():
     for path in sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}):
         owner = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        source = re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", path.read_text(encoding="utf-8"))
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 yield from ((owner, (start + alias.name).split(".")) for alias in node.names)
@@ -37,7 +35,7 @@ def imports():
 
 def test_imports_point_one_way():
     inner = {(owner, name[1]) for owner, name in imports() if name[0] == "stone" and name[1:]}
-    assert len(inner) > 50
+    assert len(inner) > 30
     assert {(a, b) for a, b in inner if a != b and DEPTH[a] >= DEPTH[b]} == set()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import stone
-from stone.store import FORMAT_VERSION
+from stone.runtime.store import FORMAT_VERSION
 
 FOLDERS = sorted((Path(__file__).parent / "saved").glob("format*/*/"))
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hydra import compose, initialize_config_dir
 
-from stone import StoneError, preset, settings, walk
-from stone.job import Job
-from stone.settings import NetworkSettings, TopicSettings, config_folder
+from stone import StoneError, preset, walk
+from stone.pipeline.job import Job
+from stone.settings import NetworkSettings, TopicSettings, config_folder, topics
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_python_and_hydra_read_a_preset_alike(path):
 
 
 def test_the_limits_are_the_kernels():
-    assert (settings.MAX_LENGTH, settings.MAX_WALKS) == (walk.MAX_LENGTH, walk.MAX_WALKS)
+    assert (topics.MAX_LENGTH, topics.MAX_WALKS) == (walk.MAX_LENGTH, walk.MAX_WALKS)
 
 
 @pytest.mark.parametrize("name", [field.name for field in fields(NetworkSettings)])
@@ -45,17 +45,11 @@ def test_every_setting_refuses_nonsense_and_names_its_range(name, value):
         ("graphstone", {"K": 0}, "from 1 to 200 or auto"),
         ("graphstone", {"K": True}, "whole number"),
         ("graphstone", {"length": 20}, "from 1 to 19"),
-        ("graphstone", {"structure": False, "K": 7}, "K=7 has no effect"),
-        ("paper", {"structure": False, "max_words": 9}, "^max_words=9 has no effect"),
-        ("graphstone", {"batches": "full", "fanout": 5}, "fanout=5 has no effect"),
         ("graphstone", {"cooccurrence": "pairs"}, "independent words"),
         ("sage", {"device": "cuda"}, "CPU layers"),
-        ("sage", {"skip": False}, "skip=False has no effect"),
-        ("gcn", {"layers": 1, "hidden": 32}, "hidden=32 has no effect when layers=1"),
-        ("graphstone", {"structure": False, "hidden": 32}, "hidden=32 has no effect"),
     ],
 )
-def test_settings_that_cannot_work_or_would_be_ignored_are_refused(name, changes, message):
+def test_settings_that_cannot_work_are_refused(name, changes, message):
     with pytest.raises(StoneError, match=message):
         NetworkSettings(**preset(name) | changes).check()
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from stone.graph import Graph
-from stone.progress import stage
+from stone.runtime.progress import stage
 
 SECOND_ORDER = 5.0  # η
 CONSENSUS = 1.0  # α

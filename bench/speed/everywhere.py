@@ -11,8 +11,8 @@ from bench.speed.command import edge_file, timed_command
 from bench.tables import markdown
 from stone import GraphSTONE, StructuralTopics, load_dataset, read_graph
 from stone.evaluate.protocols import Evaluation
-from stone.progress import stage
 from stone.report import render_report
+from stone.runtime.progress import stage
 
 
 def table(quick: bool) -> str:

@@ -11,10 +11,11 @@ from sklearn.preprocessing import scale
 from bench.peers import run_peer
 from bench.peers.timing import best_seconds
 from bench.tables import markdown
-from stone import StructuralTopics, load_dataset, walk
+from stone import StructuralTopics, load_dataset
 from stone.evaluate.protocols import Evaluation
+from stone.linalg.rows import dense
 from stone.roles.words import WordCounter
-from stone.rows import dense
+from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 from stone.topic import fit_topics, infer_topics
 from stone.topic.mixture import normalise_rows
@@ -24,7 +25,7 @@ K = 5
 
 def topic_models() -> str:
     """Every model fits the same counts. New walks from the same nodes are the held-out words."""
-    graph, threads = load_dataset("pubmed"), walk.resolve_threads(None)
+    graph, threads = load_dataset("pubmed"), resolve_threads(None)
     nodes = np.arange(graph.num_nodes)
     counters = [WordCounter(graph, TopicSettings(word_length=None, seed=seed)) for seed in (0, 1)]
     vocabulary = counters[0].commonest(nodes, TopicSettings.max_words)

@@ -11,7 +11,8 @@ from bench.graphs import power_law
 from bench.speed.command import edge_file, timed_command
 from bench.speed.walks import NUM_WALKS, sample_starts, time_dgl
 from bench.tables import markdown
-from stone import StructuralTopics, load_dataset, read_graph, walk
+from stone import StructuralTopics, load_dataset, read_graph
+from stone.runtime.threads import resolve_threads
 
 
 def table(quick: bool) -> str:
@@ -23,7 +24,7 @@ def table(quick: bool) -> str:
             arguments = [*edge_file(edges, power_law(nodes, num_edges)), "eval=none"]
             graph = read_graph(edges)
             starts = sample_starts(graph, 20_000)
-            sampled, _ = time_dgl(graph, starts, walk.resolve_threads(None), repeats=1)
+            sampled, _ = time_dgl(graph, starts, resolve_threads(None), repeats=1)
             walking = sampled * graph.num_nodes * NUM_WALKS / len(starts)
             jobs = {"`roles`": ["model=roles"]}
             if nodes <= 10**6:

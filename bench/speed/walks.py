@@ -16,6 +16,7 @@ from bench.peers.timing import best_seconds, seconds_in_best_chunks
 from bench.tables import markdown
 from stone import Graph, load_dataset, walk
 from stone.nn.backend import dgl
+from stone.runtime.threads import resolve_threads
 
 NUM_WALKS, LENGTH = 100, 10
 
@@ -49,7 +50,7 @@ def compare(
 ) -> Iterator[list[str]]:
     """One table row for each number of threads."""
     starts = sample_starts(graph, sample)
-    thread_counts = sorted({1, min(2, walk.resolve_threads(None)), walk.resolve_threads(None)})
+    thread_counts = sorted({1, min(2, resolve_threads(None)), resolve_threads(None)})
     pecanpy = run_peer(
         "pecanpy",
         indptr=graph.indptr,

@@ -1,6 +1,6 @@
 """Graphs from files and named data sets."""
 
-from stone.data.datasets import load_dataset
-from stone.data.read import read_graph
+from stone.data.datasets.named import load_dataset
+from stone.data.readers.read import read_graph
 
 __all__ = ["load_dataset", "read_graph"]

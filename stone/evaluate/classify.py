@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from stone.linear import sample_rows
-from stone.parallel import map_ahead
+from stone.linalg.axes import sample_rows
+from stone.runtime.parallel import map_ahead
 
 Scores = dict[str, float]
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows

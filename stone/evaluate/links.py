@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.rows import blocks
+from stone.linalg.rows import blocks
 
 Pairs = tuple[np.ndarray, np.ndarray]
 HELD_OUT_SHARE = 0.1

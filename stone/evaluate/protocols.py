@@ -14,8 +14,8 @@ from stone.evaluate.classify import (
 )
 from stone.evaluate.links import Pairs, hold_out_edges, link_scores
 from stone.graph import Graph
+from stone.runtime.threads import resolve_threads
 from stone.settings import check_protocol
-from stone.walk import resolve_threads
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 MOST_CLASSES = 1000

@@ -5,7 +5,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stone.graph import Graph
-from stone.linear import covariance_of, principal_axes, with_width
+from stone.linalg.axes import covariance_of, principal_axes, with_width
 from stone.report.drawing import Dots, Drawing, Shape, badge, directions
 from stone.report.palette import COLOURS, WHITE, colour_of
 from stone.report.wording import counted, percent

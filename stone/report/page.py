@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stone.evaluate.titles import MEASURE_TITLES, TASK_TITLES
 from stone.graph import Graph
-from stone.linear import sample_rows
+from stone.linalg.axes import sample_rows
 from stone.report import palette, wording
 from stone.report.bars import size_bars, timing_bars
 from stone.report.drawing import Dots, Lines

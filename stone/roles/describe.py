@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from stone.linear import sample_rows
+from stone.linalg.axes import sample_rows
 from stone.roles.analysis import NO_ROLE
 
 EXAMPLES = 5

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stone import distributed, walk
 from stone.graph import Graph
-from stone.parallel import map_ahead
+from stone.linalg.rows import blocks, dense
 from stone.roles.measure import DEGREE_WORDS, Measurements, bin_degree
 from stone.roles.words import WordCounter, word_name
-from stone.rows import blocks, dense
+from stone.runtime import distributed
+from stone.runtime.parallel import map_ahead
+from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 
 _CELLS_AT_ONCE = 2**19
@@ -45,7 +46,7 @@ class Corpus:
 
     def __init__(self, graph: Graph, settings: TopicSettings) -> None:
         self._settings, self._num_nodes = settings, graph.num_nodes
-        self._threads = walk.resolve_threads(settings.threads)
+        self._threads = resolve_threads(settings.threads)
         self._counter = WordCounter(graph, settings)
         self.measurements = Measurements(graph, self._threads)
         self._summary = self.measurements.summary

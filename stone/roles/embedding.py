@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stone import distributed
-from stone.linear import principal_axes, with_width
+from stone.linalg.axes import principal_axes, with_width
+from stone.runtime import distributed
 
 # The spread given to the exact measurements, the degree words, the degrees three and four steps
 # away, and the sampled words. The last are noisy at a hundred walks a node, so they weigh little.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stone.graph import Graph
-from stone.linear import NeighbourMean
+from stone.linalg.products import NeighbourMean
 from stone.walk import count_triangles
 
 DEGREE_WORDS = ("own", "1 step away", "2 steps away", "out", "in")

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stone import distributed
+from stone.base import Estimator, State, prefixed, under
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.limits import require_memory
-from stone.linear import SAMPLE_SIZE, sample_rows, with_width
-from stone.progress import log, stage, tracked
+from stone.linalg.axes import SAMPLE_SIZE, sample_rows, with_width
 from stone.roles.analysis import NO_ROLE, Analysis, Roles, node_frame
 from stone.roles.describe import descriptions, role_statistics, telling_words
 from stone.roles.documents import Corpus, Documents, Vocabulary
 from stone.roles.embedding import Projection, fit_projection
-from stone.roles.estimator import Estimator, State, prefixed, under
+from stone.runtime import distributed
+from stone.runtime.limits import require_memory
+from stone.runtime.progress import log, stage, tracked
 from stone.topic import Topics, fit_topics, infer_topics, misfit
 
 _HUBS_SAMPLED = 30

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from stone import distributed, walk
+from stone import walk
 from stone.graph import Graph
-from stone.linear import multiply
-from stone.rows import Matrix, blocks
+from stone.linalg.products import multiply
+from stone.linalg.rows import Matrix, blocks
+from stone.runtime import distributed
+from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 
 _STEPS_AT_ONCE = 2**26  # bounds the memory that the counts of one chunk of nodes take
@@ -24,7 +26,7 @@ class WordCounter:
 
     def __init__(self, graph: Graph, settings: TopicSettings) -> None:
         self._graph, self._settings = graph, settings
-        self._threads = walk.resolve_threads(settings.threads)
+        self._threads = resolve_threads(settings.threads)
         self._walker = walk.Walker(graph, settings.seed, self._threads, settings.device)
         steps = _STEPS_AT_ONCE if settings.words == "patterns" else _RAW_STEPS_AT_ONCE
         self.chunk_size = max(1, steps // (settings.num_walks * max(settings.length, 10)))

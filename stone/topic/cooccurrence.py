@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stone.rows import Matrix, blocks, dense
+from stone.linalg.rows import Matrix, blocks, dense
 
 _ROWS_AT_ONCE = 2048
 

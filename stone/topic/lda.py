@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from stone import distributed
-from stone.rows import Matrix, dense
+from stone.linalg.rows import Matrix, dense
+from stone.runtime import distributed
 from stone.topic.anchors import common_words, distinct_best, hull_anchors, nmf_anchors, topic_count
 from stone.topic.cooccurrence import cooccurrence
 from stone.topic.mixture import fit_mixtures, normalise_rows

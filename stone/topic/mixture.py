@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stone.rows import Matrix, blocks, dense
+from stone.linalg.rows import Matrix, blocks, dense
 
 _CELLS_AT_ONCE = 2**16  # a block and its ratios stay in the second-level cache
 _FLOOR = np.float32(1e-9)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from stone import distributed
 from stone.graph import Graph
-from stone.linear import step_chances
+from stone.linalg.products import step_chances
+from stone.linalg.rows import blocks_by_entries
 from stone.nn import topic_weights
 from stone.nn.aggregation import weight_totals
 from stone.nn.backend import dgl
-from stone.rows import blocks_by_entries
+from stone.runtime import distributed
 from stone.train.pairs import edge_keys, is_hidden
 from stone.walk import Walker
 

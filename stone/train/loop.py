@@ -7,20 +7,20 @@ import numpy as np
 import torch
 from torch.nn.parallel import DistributedDataParallel
 
-from stone import distributed
 from stone.errors import StoneError
+from stone.features.shares import tightness
 from stone.graph import Graph
-from stone.linear import unit_rows
+from stone.linalg.axes import unit_rows
+from stone.linalg.rows import Matrix, blocks
 from stone.nn import SkipGramLoss, aggregate
 from stone.nn.aggregation import csr_tensor
 from stone.nn.encoder import Encoder
 from stone.nn.multiview import OWN_SHARE
-from stone.progress import tracked
-from stone.rows import Matrix, blocks
+from stone.runtime import distributed
+from stone.runtime.progress import tracked
 from stone.settings import ROUND, NetworkSettings
 from stone.train.adam import Adam
 from stone.train.blocks import Layer, Neighbourhoods
-from stone.train.layout import tightness
 from stone.train.pairs import PairSampler
 from stone.train.stopping import Plateau
 from stone.walk import Walker

@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 import torch
 
-from stone import walk
+from stone.base import Estimator, State, prefixed, under
 from stone.errors import StoneError
+from stone.features.inputs import InputMap, Inputs
+from stone.features.shares import STRUCTURE_DIMS
+from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
-from stone.limits import require_memory
 from stone.nn import MultiViewGCN, baseline_encoder
 from stone.nn.encoder import Encoder
-from stone.progress import log, stage
 from stone.roles import Analysis, StructuralTopics
 from stone.roles.analysis import node_frame
-from stone.roles.estimator import Estimator, State, prefixed, under
+from stone.runtime.limits import require_memory
+from stone.runtime.progress import log, stage
+from stone.runtime.threads import resolve_threads
 from stone.settings import NetworkSettings, TopicSettings, settings_of
 from stone.train.blocks import Neighbourhoods
-from stone.train.inputs import InputMap, Inputs
-from stone.train.layout import STRUCTURE_DIMS
 from stone.train.loop import infer, train, uses_full_batches
-from stone.train.sources import MOST_COLUMNS, PATTERN_BITS
 
 
 class GraphSTONE(NetworkSettings, Estimator):
@@ -199,7 +199,7 @@ def _torch_has_gpu() -> bool:
 def _torch_limits(threads: int | None) -> Iterator[None]:
     """Use this many threads, and report a failed allocation as Python does."""
     before = torch.get_num_threads()
-    torch.set_num_threads(walk.resolve_threads(threads))
+    torch.set_num_threads(resolve_threads(threads))
     try:
         yield
     except RuntimeError as error:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from stone import distributed
 from stone.graph import Graph
+from stone.runtime import distributed
 from stone.settings import NetworkSettings
 from stone.walk import Walker
 

@@ -14,9 +14,10 @@ import pytest
 import scipy.sparse as sp
 from omegaconf import OmegaConf
 
-from stone.data import load_dataset, ppi
-from stone.data.datasets import LOADERS
-from stone.data.planetoid import unpickle
+from stone.data import load_dataset
+from stone.data.datasets import ppi
+from stone.data.datasets.named import LOADERS
+from stone.data.datasets.planetoid import unpickle
 
 CONFIGS = Path(__file__).parents[2] / "conf" / "dataset"
 

@@ -6,8 +6,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pooch
 import pytest
 
-from stone.data.download import data_folder, fetch
-from stone.data.sources import SOURCES
+from stone.data.datasets.download import data_folder, fetch
+from stone.data.datasets.sources import SOURCES
 
 CONTENT = b"0 1\n1 2\n"
 

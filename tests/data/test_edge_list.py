@@ -3,7 +3,8 @@ import gzip
 
 import pytest
 
-from stone.data import read_graph, text
+from stone.data import read_graph
+from stone.data.readers import text
 
 NUMBERS = {(1, 2): 1, (1, 30): 1, (2, 30): 1}
 NAMES = {("ann", "bob"): 1, ("ann", "cy"): 1, ("bob", "cy"): 1}

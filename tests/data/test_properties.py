@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stone.data import read_graph, text
+from stone.data import read_graph
+from stone.data.readers import text
 from stone.errors import StoneError
 from stone.graph import Graph
 

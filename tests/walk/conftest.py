@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from stone.device import core
 from stone.graph import Graph
+from stone.runtime.native import core
 
 GPU_PROBLEM = core.cuda_problem()
 ON_GPU = pytest.param("cuda", marks=pytest.mark.skipif(bool(GPU_PROBLEM), reason=GPU_PROBLEM))

@@ -5,8 +5,8 @@ import pytest
 import scipy.sparse as sp
 
 from stone import walk
-from stone.device import core
 from stone.graph import Graph
+from stone.runtime.native import core
 
 
 def anonymise(nodes):

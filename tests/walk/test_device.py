@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from stone import device as devices
-from stone.device import core, resolve_device
 from stone.errors import StoneError
+from stone.runtime.native import core
+from stone.walk import device as devices
+from stone.walk.device import resolve_device
 
 
 @pytest.fixture

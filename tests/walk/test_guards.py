@@ -8,9 +8,11 @@ import threading
 import numpy as np
 import pytest
 
-from stone import limits, walk
+from stone import walk
 from stone.errors import StoneError
 from stone.graph import Graph
+from stone.runtime import limits
+from stone.runtime.threads import resolve_threads
 
 PATH = Graph.from_edges([0, 1], [1, 2], [1.0, 2.0])
 
@@ -118,7 +120,7 @@ def test_the_default_thread_count_honours_affinity():
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})
     try:
-        assert walk.resolve_threads(None) == 1
+        assert resolve_threads(None) == 1
     finally:
         os.sched_setaffinity(0, allowed)
 

@@ -35,7 +35,7 @@ from bench.baselines.gralsp.neighbourhoods import (
 )
 from bench.baselines.gralsp.network import Network
 from stone.graph import Graph
-from stone.progress import stage
+from stone.runtime.progress import stage
 from stone.settings import NetworkSettings
 from stone.train.stopping import Plateau
 from stone.walk import Walker

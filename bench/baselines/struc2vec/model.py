@@ -16,7 +16,7 @@ from gensim.models import Word2Vec
 from bench.baselines.struc2vec.distances import candidate_pairs, structural_distances
 from bench.baselines.struc2vec.walks import build_multilayer, sample_walks
 from stone.graph import Graph
-from stone.progress import stage
+from stone.runtime.progress import stage
 
 LAYERS = 7  # rings 0 to 6
 WALK_LENGTH = 80

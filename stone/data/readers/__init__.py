@@ -1,0 +1,1 @@
+"""Graphs and node tables from files."""

@@ -1,0 +1,194 @@
+"""Parse a text table whose layout is known, block by block.
+
+pyarrow parses the regular blocks. It cannot skip comments, forgive ragged ends or number lines, so
+the csv module takes any block that needs those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from stone.data.readers.layout import MARKERS, Layout
+from stone.data.readers.numbers import parse_numbers
+from stone.data.readers.text import COMMENT, WHITESPACE, Block, Row, read_blocks, split_rows
+from stone.errors import StoneError
+from stone.runtime.limits import SMALLER_INPUT, require_memory
+from stone.runtime.parallel import map_ahead
+
+BLOCKS_PER_MEMORY_CHECK = 16
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of trimmed cells: integers where that loses nothing, and otherwise text."""
+
+    path: Path
+    encoding: str
+    layout: Layout
+    columns: dict[int, pa.ChunkedArray]
+    rows_per_block: list[int]
+
+    def describe(self, row: int, column: int) -> str:
+        """Say where a cell is and what it holds, to start an error's message."""
+        ends = np.cumsum(self.rows_per_block)
+        index = int(np.searchsorted(ends, row, side="right"))
+        block = next(islice(_data_blocks(self.path, self.encoding, self.layout), index, None))
+        line, cells = list(_checked_rows(block, self.layout))[row - ends[index]]
+        name = self.layout.names[column] if self.layout.names else ""
+        content = repr(cells[column][:60]) if cells[column] else "nothing"
+        return f"line {line} has {content} in column {name or column + 1}"
+
+    def numbers(self, column: int) -> np.ndarray:
+        cells = self.columns[column]
+        return parse_numbers(cells, self.layout.separator, lambda row: self.describe(row, column))
+
+    def ids(self, column: int) -> pa.ChunkedArray:
+        cells = self.columns[column]
+        if pa.types.is_string(cells.type) and (row := pc.index(cells, "").as_py()) >= 0:
+            raise StoneError(f"{self.describe(row, column)}: fill in the id, or remove the row")
+        return cells
+
+
+def read_table(path: Path, encoding: str, layout: Layout, wanted: Sequence[int]) -> Table:
+    """Read the wanted columns of every row."""
+    blocks = []
+    size = 0
+    parse = partial(_parse, layout=layout, wanted=wanted)
+    for columns in map_ahead(parse, _data_blocks(path, encoding, layout)):
+        blocks.append(columns)
+        # A compressed file's size is known only as it is read.
+        size += sum(column.get_total_buffer_size() for column in columns)
+        if len(blocks) % BLOCKS_PER_MEMORY_CHECK == 0:
+            require_memory(2 * size, "this table", SMALLER_INPUT)
+    joined = {column: _join([block[i] for block in blocks]) for i, column in enumerate(wanted)}
+    return Table(path, encoding, layout, joined, [len(block[0]) for block in blocks])
+
+
+def _data_blocks(path: Path, encoding: str, layout: Layout) -> Iterator[Block]:
+    scale = min(32, 1 + layout.width // 32)  # each column of each block costs a few calls
+    return read_blocks(path, encoding, layout.rows[0].line, scale)
+
+
+def _parse(block: Block, layout: Layout, wanted: Sequence[int]) -> list[pa.Array]:
+    if integers := _parse_integers(block.data, layout):
+        return [integers[i] for i in wanted]
+    if regular := _parse_regular(block.data, layout):
+        columns = [regular[i] for i in wanted]
+    else:
+        rows = list(_checked_rows(block, layout))
+        columns = [pa.array([row.cells[i] for row in rows], pa.string()) for i in wanted]
+    return [_compact(column) for column in columns]
+
+
+def _checked_rows(block: Block, layout: Layout) -> Iterator[Row]:
+    for row in split_rows(block.lines(), layout.separator):
+        if row.fits(layout.width):
+            if row.cells[: layout.width] != layout.names:  # joined files repeat their header
+                yield row
+        elif not row.cells[0].startswith(MARKERS):
+            count = min(len(row.cells), max(row.filled_width, layout.width))
+            fix = "complete" if count < layout.width else "quote any cell that holds the separator,"
+            raise StoneError(
+                f"line {row.line} has {count} column{'s' * (count != 1)}, "
+                f"expected {layout.width}: {fix} or remove the row"
+            )
+
+
+def _parse_integers(data: bytes, layout: Layout) -> list[pa.Array] | None:
+    """The block's columns, if it holds nothing but plain integers. This is the fastest way."""
+    hexadecimal = b"x" in data or b"X" in data
+    if hexadecimal or not all(cell.isdecimal() for cell in layout.rows[0].cells):
+        return None
+    columns = _split_at(data, layout.separator, pa.int32())
+    if columns is None or len(columns) != layout.width:
+        return None
+    # Any other spelling that pyarrow accepts, such as 007, would make the text longer than this.
+    plain_length = 0
+    for values in (column.to_numpy() for column in columns):
+        powers = (10**i for i in range(1, len(str(values.max()))))
+        plain_length += 2 * len(values) + sum(int(np.count_nonzero(values >= p)) for p in powers)
+    return columns if plain_length == len(data) else None
+
+
+def _parse_regular(data: bytes, layout: Layout) -> list[pa.Array] | None:
+    """The block's columns, or None if it holds anything that pyarrow might read differently."""
+    separator = layout.separator
+    if (b"#" in data or b"%" in data) and _contains(data, f"(?m)^{COMMENT}"):
+        return None
+    cell = f'("[^"\n]*"|[^"\n{separator}]*)'
+    if b'"' in data and not _contains(data, f"^({cell}[\n{separator}])*$"):
+        return None
+    columns = _split_at(data, separator, pa.string())
+    if separator == WHITESPACE and (b"\t" in data or not _all_filled(columns)):
+        columns = None if b'"' in data else _split_at_whitespace(data)
+    if columns is None or len(columns) < layout.width:
+        return None
+    if not data.isascii() or any(s in data for s in (b" ", b"\t") if s != separator.encode()):
+        columns = [pc.utf8_trim_whitespace(column) for column in columns]
+    surplus = any(pc.max(pc.binary_length(cells)).as_py() for cells in columns[layout.width :])
+    repeats_header = layout.names and pc.index(columns[0], layout.names[0]).as_py() >= 0
+    return columns if _all_filled(columns[:1]) and not surplus and not repeats_header else None
+
+
+def _contains(data: bytes, pattern: str) -> bool:
+    return pc.match_substring_regex(pa.array([data]), pattern)[0].as_py()
+
+
+def _all_filled(columns: list[pa.Array] | None) -> bool:
+    return columns is not None and all(pc.min(pc.binary_length(c)).as_py() for c in columns)
+
+
+def _split_at(data: bytes, separator: str, kind: pa.DataType) -> list[pa.Array] | None:
+    most_columns = data.count(separator.encode(), 0, data.find(b"\n")) + 1
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, autogenerate_column_names=True
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(
+                column_types={f"f{i}": kind for i in range(most_columns)},
+                null_values=[],
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_columns > most_columns:  # the first line was blank
+        return None
+    return [column.chunk(0) for column in table.combine_chunks().columns]
+
+
+def _split_at_whitespace(data: bytes) -> list[pa.Array] | None:
+    lines = pc.split_pattern(pa.array([data[:-1]], pa.string()), "\n").values
+    rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    shortest, longest = pc.min_max(pc.list_value_length(rows)).as_py().values()
+    if shortest != longest or b"{" in data:
+        return None
+    return [pc.list_element(rows, i) for i in range(longest)]
+
+
+def _compact(cells: pa.Array) -> pa.Array:
+    """Turn a column into integers if writing them out again would give the same text."""
+    if not all(pc.all(pc.ascii_is_decimal(c), min_count=0).as_py() for c in (cells[:9], cells)):
+        return cells
+    longest = pc.max(pc.binary_length(cells)).as_py() or 0
+    if longest > 18 or pc.starts_with(cells, "0").true_count > pc.equal(cells, "0").true_count:
+        return cells
+    return cells.cast(pa.int32() if longest < 10 else pa.int64())
+
+
+def _join(chunks: list[pa.Array]) -> pa.ChunkedArray:
+    types = {chunk.type for chunk in chunks}
+    widest = next(kind for kind in (pa.string(), pa.int64(), pa.int32()) if kind in types)
+    return pa.chunked_array([chunk.cast(widest) for chunk in chunks])

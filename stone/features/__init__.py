@@ -1,0 +1,1 @@
+"""What the network reads: sources, scaling and reduction."""

@@ -1,0 +1,136 @@
+"""Node ids: their one canonical form and order, whatever type they arrive in.
+
+Ids that are all plain integers (``7`` and ``-3``, but not ``007`` or ``1e5``) sort by value and
+become int64 if they fit. Any others are text, kept as written and sorted by code point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stone.errors import StoneError
+from stone.runtime.parallel import map_ahead, spans
+
+PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
+
+
+def index_nodes(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
+    """Return the sorted distinct ids of all columns, and each column as int32 positions in them."""
+    arrays = [as_id_column(column) for column in columns]
+    if all(pa.types.is_integer(array.type) for array in arrays):
+        low, high = _bounds(arrays)
+        if high - low <= 2 * sum(map(len, arrays)):
+            return _index_by_table(arrays, low, high)
+        return _index_by_hash([array.cast(pa.int64()) for array in arrays])
+    return _index_by_hash([array.cast(pa.string()) for array in arrays])
+
+
+def locate(wanted: Any, ids: pd.Index) -> np.ndarray:
+    """Return the position in ``ids`` of each wanted id, or -1. The text "7" finds the number 7."""
+    needles, known = as_id_column(wanted), as_id_column(ids)
+    if needles.type != known.type:
+        needles, known = needles.cast(pa.string()), known.cast(pa.string())
+    return pc.index_in(needles, value_set=known).fill_null(-1).to_numpy()
+
+
+def as_id_column(values: Any) -> pa.ChunkedArray:
+    """Return ``values`` as signed integers or text, with none missing."""
+    column = _as_arrow(values)
+    if len(column) == 0:
+        return pa.chunked_array([], pa.int64())
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.null_count:
+        row = pc.index(column.is_null(), True).as_py()
+        raise StoneError(f"row {row + 1} has no node id: fill it in or remove the row")
+    if pa.types.is_signed_integer(column.type):
+        return column
+    if pa.types.is_unsigned_integer(column.type) and pc.max(column).as_py() < 2**63:
+        return column.cast(pa.int64())
+    try:
+        return column.cast(pa.int64() if pa.types.is_floating(column.type) else pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise StoneError(
+            f"node ids must be whole numbers or text, but these are {column.type}: "
+            "convert them, or choose other columns"
+        ) from None
+
+
+def _as_arrow(values: Any) -> pa.ChunkedArray:
+    if isinstance(values, pa.ChunkedArray):
+        return values
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        array = None
+    if array is None or pa.types.is_nested(array.type):  # mixed types, huge integers, tuples
+        array = pa.array([None if pd.isna(value) is True else str(value) for value in values])
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _bounds(arrays: list[pa.ChunkedArray]) -> tuple[int, int]:
+    ranges = [pc.min_max(array).as_py() for array in arrays if len(array)]
+    return min((r["min"] for r in ranges), default=0), max((r["max"] for r in ranges), default=0)
+
+
+def _index_by_table(
+    arrays: list[pa.ChunkedArray], low: int, high: int
+) -> tuple[pd.Index, list[np.ndarray]]:
+    """Integers from a narrow range need neither hashing nor sorting."""
+    present = np.zeros(high - low + 1, bool)
+    for array in arrays:
+        for offsets in _offsets(array, low):
+            present[offsets] = True
+    position = np.cumsum(present, dtype=np.int32) - 1
+    ids = pd.Index(np.flatnonzero(present) + low, name="node")
+    return ids, list(map_ahead(lambda array: _look_up(position, array, low), arrays))
+
+
+def _index_by_hash(arrays: list[pa.ChunkedArray]) -> tuple[pd.Index, list[np.ndarray]]:
+    """Hash each column on a thread of its own, then merge their distinct values."""
+    encoded = list(map_ahead(lambda array: array.dictionary_encode().combine_chunks(), arrays))
+    merged = pa.concat_arrays([column.dictionary for column in encoded]).dictionary_encode()
+    ids, order = _sort_distinct(merged.dictionary)
+    rank = np.empty(len(ids), np.int32)
+    rank[order] = np.arange(len(ids), dtype=np.int32)
+    ends = np.cumsum([len(column.dictionary) for column in encoded])
+    ranks = np.split(rank[merged.indices.to_numpy()], ends[:-1])
+    return ids, [
+        _look_up(table, pa.chunked_array([column.indices]), 0)
+        for table, column in zip(ranks, encoded, strict=True)
+    ]
+
+
+def _offsets(array: pa.ChunkedArray, low: int) -> Iterator[np.ndarray]:
+    for chunk in array.chunks:
+        values = chunk.to_numpy()
+        yield from (np.subtract(values[span], low, dtype=np.int64) for span in spans(len(values)))
+
+
+def _look_up(table: np.ndarray, array: pa.ChunkedArray, low: int) -> np.ndarray:
+    found = np.empty(len(array), np.int32)
+    start = 0
+    for offsets in _offsets(array, low):
+        table.take(offsets, out=found[start : start + len(offsets)], mode="clip")  # unbuffered
+        start += len(offsets)
+    return found
+
+
+def _sort_distinct(distinct: pa.Array) -> tuple[pd.Index, np.ndarray]:
+    order: Any = None
+    is_text = pa.types.is_string(distinct.type)
+    if is_text and pc.all(pc.match_substring_regex(distinct, PLAIN_INTEGER)).as_py():
+        try:
+            distinct = distinct.cast(pa.int64())
+        except pa.ArrowInvalid:  # past 64 bits they stay text, but still sort by value
+            order = np.argsort(np.array([Decimal(text) for text in distinct.to_pylist()]))
+    if order is None:
+        order = pc.sort_indices(distinct).to_numpy()  # UTF-8 byte order is code point order
+    return pd.Index(distinct.take(order).to_pandas(), name="node"), order

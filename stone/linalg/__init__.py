@@ -1,0 +1,1 @@
+"""Row blocks, principal axes and sparse products."""

@@ -1,0 +1,1 @@
+"""One run: its job, its stages and its results."""

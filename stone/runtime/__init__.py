@@ -1,0 +1,1 @@
+"""Threads, ranks, memory limits, progress and atomic writes."""
