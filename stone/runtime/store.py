@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from stone.errors import StoneError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.safetensors"
 _MANIFEST = ".graphstone"  # the kind of set, then the entries that we wrote and so may replace
 
