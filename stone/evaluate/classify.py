@@ -3,10 +3,12 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from stone.linalg.axes import sample_rows
@@ -38,6 +40,7 @@ def classify(
     # strictly convex: the start changes only the time taken.
     columns = labels.reshape(len(labels), -1).T
     starts: list[LogisticRegression | None] = [None] * len(columns)
+    is_binary = len(np.unique(labels[labels >= 0])) == 2
 
     def score(split: Split) -> Scores:
         train, test = split
@@ -54,16 +57,21 @@ def classify(
             else:  # predict_proba, without the checks that take longer than the product
                 outcomes.append(expit(unknown @ probe.coef_[0] + probe.intercept_[0]))
         if labels.ndim == 1:
-            return _single_label_scores(labels[test], outcomes[0])
+            scores = _single_label_scores(labels[test], outcomes[0])
+            if is_binary and np.ptp(labels[test]) > 0:
+                ranking = probe.decision_function(unknown) if probe else np.zeros(len(test))
+                scores["auc"] = 100 * float(roc_auc_score(labels[test], ranking))
+            return scores
         return multi_label_scores(labels[test], np.column_stack(outcomes))
 
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         runs = [score(splits[0]), *map_ahead(score, splits[1:], threads)]
-    scores = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    table = pd.DataFrame(runs)  # a split that tests one class has no AUC
+    scores = {str(name): float(mean) for name, mean in table.mean().items()}
     if len(runs) > 1:
-        scores |= {f"{name}_std": float(np.std([run[name] for run in runs])) for name in runs[0]}
+        scores |= {f"{name}_std": float(spread) for name, spread in table.std(ddof=0).items()}
     return scores
 
 

@@ -34,12 +34,26 @@ CONFIGS = Path(__file__).parents[2] / "conf" / "dataset"
         ("usa", "airports", (1190, 13_599, 0, 1190)),
         ("actor", "actor", (7758, 26_646, 0, 7164)),
         ("chameleon", "chameleon", (890, 8854, 2325, 890)),
+        ("texas", "texas", (183, 279, 1703, 183)),
+        ("wisconsin", "wisconsin", (251, 450, 1703, 251)),
+        ("minesweeper", "minesweeper", (10_000, 39_402, 7, 10_000)),
+        ("mushroom_body", "mushroom_body", (213, 7536, 0, 213)),
+        ("celegans", "celegans", (419, 4647, 0, 267)),
     ],
 )
 def test_named_sets_have_their_published_sizes(public_data, name, folder, expected):
     public_data(folder)
     summary = load_dataset(name).summary()
     assert tuple(map(summary.get, ("nodes", "edges", "features", "labelled_nodes"))) == expected
+
+
+@pytest.mark.parametrize(("name", "sink"), [("celegans", "muscle"), ("mushroom_body", "output")])
+def test_synapses_run_towards_the_cells_that_listen(public_data, name, sink):
+    public_data(name)
+    graph = load_dataset(name)
+    listens = graph.labels == graph.label_names.index(sink)
+    assert graph.directed and graph.weights.max() > 1
+    assert graph.adjacency()[:, listens].sum() > 5 * graph.adjacency()[listens].sum()
 
 
 def test_planetoid_test_rows_land_on_their_nodes(public_data):

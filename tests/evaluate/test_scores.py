@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
 
 import stone
@@ -90,3 +90,14 @@ def test_mean_average_precision_is_scikit_learns_with_ties_too(levels):
     truth, chances = rng.integers(2, size=(90, 4)), rng.integers(levels, size=(90, 4)) / levels
     actual = multi_label_scores(truth, chances)["mean_average_precision"]
     assert actual == pytest.approx(100 * average_precision_score(truth, chances))
+
+
+def test_two_classes_are_also_scored_by_auc():
+    rng = np.random.default_rng(0)
+    embeddings = rng.normal(size=(300, 3))
+    labels = (embeddings[:, 0] + rng.normal(size=300) > 1).astype(int)
+    train, test = split = np.arange(200), np.arange(200, 300)
+    chances = LogisticRegression().fit(embeddings[train], labels[train]).predict_proba(embeddings)
+    expected = 100 * roc_auc_score(labels[test], chances[test, 1])
+    assert classify(embeddings, labels, [split], 1)["auc"] == pytest.approx(expected, abs=0.1)
+    assert "auc" not in classify(embeddings, np.arange(300) % 3, [split], 1)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from stone.data.datasets.connectomes import load_celegans, load_mushroom_body
 from stone.data.datasets.download import fetch
 from stone.data.datasets.planetoid import load_planetoid
 from stone.data.datasets.ppi import load_ppi, load_ppi24
@@ -56,8 +57,8 @@ def _load_actor() -> Graph:
     return _load_role_graph("actor/actor.edge", "actor/actor.lbl", header_rows=0)
 
 
-def _load_chameleon() -> Graph:
-    with np.load(fetch("chameleon/chameleon_filtered.npz")) as arrays:
+def _load_heterophilous(file: str) -> Graph:
+    with np.load(fetch(file)) as arrays:
         labels = arrays["node_labels"]
         graph = Graph.from_edges(*arrays["edges"].T, ids=np.arange(len(labels)))
         return replace(graph, features=sp.csr_array(arrays["node_features"]), labels=labels)
@@ -70,6 +71,12 @@ LOADERS: dict[str, Callable[..., Graph]] = {
     "ppi24": load_ppi24,
     **{name: partial(_load_airports, name) for name in ("brazil", "europe", "usa")},
     "actor": _load_actor,
-    "chameleon": _load_chameleon,
+    "chameleon": partial(_load_heterophilous, "chameleon/chameleon_filtered.npz"),
+    **{
+        name: partial(_load_heterophilous, f"{name}/{name}.npz")
+        for name in ("texas", "wisconsin", "minesweeper")
+    },
+    "mushroom_body": load_mushroom_body,
+    "celegans": load_celegans,
     "file": read_graph,
 }

@@ -8,6 +8,8 @@ GRAPHSAGE = f"{GITHUB}/williamleif/GraphSAGE/a0fdef95dca7b456dab01cb35034717c8b6
 STRUC2VEC = f"{GITHUB}/leoribeiro/struc2vec/77b4cc63e79a37b1496f340c7772d932038417ec/graph"
 RONE = f"{GITHUB}/cspjiao/RONE/f9fa4461caf45a8f1ab94abbc56a6c0d707c31e7/dataset/clf"
 YANDEX = f"{GITHUB}/yandex-research/heterophilous-graphs/a431395582e929d88271309716bea4fe24ce6318"
+GRASPOLOGIC = f"{GITHUB}/graspologic-org/graspologic/0aab4e0dd9a3387b0d761b4a0bb7ffd2a1a5ea25"
+C302 = f"{GITHUB}/openworm/c302/9cccbab97fbaa5e682e128b0e819a5fb6c129618/c302/data"
 
 # Path under the data folder: (URL of the folder that publishes it, sha256)
 SOURCES: dict[str, tuple[str | None, str]] = {
@@ -148,5 +150,33 @@ SOURCES: dict[str, tuple[str | None, str]] = {
     "chameleon/chameleon_filtered.npz": (
         f"{YANDEX}/data",
         "bf46f07e1fb5249280447e5fe3100f3e82fc4b93ad1e13ffcfdec924b6ac0bb5",
+    ),
+    "texas/texas.npz": (
+        f"{YANDEX}/data",
+        "b164b99e6c3d43e4ab07488ec59bd8c815f90cbc1bd4cf425ce587d2b534d844",
+    ),
+    "wisconsin/wisconsin.npz": (
+        f"{YANDEX}/data",
+        "2543c89838cfc75f737f7c4664cc1d097f8268602c20b2d1bd4f21407df9c074",
+    ),
+    "minesweeper/minesweeper.npz": (
+        f"{YANDEX}/data",
+        "e664c8dacf1e8ac466c2c09ed4b237bd2c5541f47a6eae9c6092cb87f16412b3",
+    ),
+    "mushroom_body/right_adjacency.csv": (
+        f"{GRASPOLOGIC}/graspologic/datasets/drosophila",
+        "b9684d323e3f91ac5bf8c3691ff3e0635ef40fa2dee8e048161633760c84791d",
+    ),
+    "mushroom_body/right_cell_labels.csv": (
+        f"{GRASPOLOGIC}/graspologic/datasets/drosophila",
+        "80547ac9df6b3fc5abe5844c04bc5da56b48c7cac5eb13ab3cc2f8695cd6de1d",
+    ),
+    "celegans/herm_full_edgelist.csv": (
+        C302,
+        "142693f17556148d7f962835b18ac6dd5af18b7467eef61815ebc1dd5474c0ca",
+    ),
+    "celegans/owmeta_cache.json": (
+        C302,
+        "064374a0fba18a6f0661a005032144ce91f46973722e1f07bccabaf2f56e6ed0",
     ),
 }

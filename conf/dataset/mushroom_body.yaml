@@ -1,0 +1,1 @@
+name: mushroom_body
