@@ -1,11 +1,17 @@
 # The paper's model, with only the repairs that docs/method.md lists.
 defaults: [graphstone, _self_]
 
+K: 5
+num_walks: 100
+length: 10
+words: patterns
 word_length: null
 degree_share: 0.0
+max_words: 512
 cooccurrence: pairs
 anchors: nmf
 refine_steps: 0
+inference: em
 
 feature_scaling: rows
 reduce_to: null
@@ -15,6 +21,7 @@ affinity_floor: null
 own_share: 0.0
 structure_share: 0.0
 smoothing: 0
+scale: 3.0
 
 window: 5
 negatives: 8
