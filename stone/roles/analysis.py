@@ -1,6 +1,7 @@
 """What a model says about one graph."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,12 @@ class Roles:
     table: pd.DataFrame  # a row a role, as ``StructuralTopics.describe`` returns it
     anchor_shares: np.ndarray  # (nodes, K): each anchor's share of the node's words
 
+    def take(self, positions: np.ndarray) -> Self:
+        """The same roles, with the nodes in the order of ``positions``."""
+        frames = ("memberships", "role", "misfit", "measurements")
+        taken = {name: getattr(self, name).take(positions) for name in frames}
+        return replace(self, anchor_shares=self.anchor_shares[positions], **taken)
+
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -27,6 +34,11 @@ class Analysis:
     embeddings: pd.DataFrame  # dim_0 …, indexed by node id
     roles: Roles | None  # None for a model without the structural view
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+    def take(self, positions: np.ndarray) -> Self:
+        """The same results, with the rows of every per-node frame in the order of ``positions``."""
+        roles = self.roles.take(positions) if self.roles else None
+        return replace(self, embeddings=self.embeddings.take(positions), roles=roles)
 
 
 def node_frame(values: np.ndarray, ids: pd.Index, prefix: str) -> pd.DataFrame:
