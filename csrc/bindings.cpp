@@ -105,6 +105,15 @@ class Walker {
         .reshape({request.num_nodes, int64_t{request.num_walks}, int64_t{request.length + 1}});
   }
 
+  py::array returns(const Array<int64_t>& nodes, py::handle num_walks, py::handle length,
+                    py::handle progress) const {
+    const Buffer<int32_t> roots = check_nodes(nodes);
+    const WalkRequest request = walk_request(roots, num_walks, length);
+    const auto kernel = [&](Job& job) { return cpu::count_returns(graph_, request, job); };
+    return to_numpy(run(kernel, progress))
+        .reshape({request.num_nodes, int64_t{request.length + 1}});
+  }
+
   py::tuple pairs(py::handle num_pairs, py::handle length, py::handle window,
                   py::handle draw) const {
     const cpu::PairRequest request{setting<int64_t>("num_pairs", num_pairs, 0, kMaxInt32),
@@ -266,6 +275,7 @@ PYBIND11_MODULE(_core, module) {
            "simd"_a = static_cast<int>(Simd::kAvx512))
       .def("count", &Walker::count, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a)
       .def("walks", &Walker::walks, "nodes"_a, "num_walks"_a, "length"_a)
+      .def("returns", &Walker::returns, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a)
       .def("pairs", &Walker::pairs, "num_pairs"_a, "length"_a, "window"_a, "draw"_a)
       .def("sample_neighbours", &Walker::sample_neighbours, "nodes"_a, "fanout"_a, "draw"_a)
       .def("triangles", &Walker::triangles);

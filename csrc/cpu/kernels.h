@@ -14,6 +14,9 @@ PatternCounts count_patterns(const Graph& graph, const WalkRequest& request, Job
 // The walks that count_patterns counts, as (nodes, walks, length + 1), kDeadEnd after a dead end.
 Buffer<int32_t> sample_walks(const Graph& graph, const WalkRequest& request, Job& job);
 
+// How many rooted walks first come back to their node at each step, as (nodes, length + 1).
+Buffer<int32_t> count_returns(const Graph& graph, const WalkRequest& request, Job& job);
+
 struct PairRequest {
   int64_t num_pairs;
   int length;

@@ -9,7 +9,7 @@
 namespace stone {
 
 // Keeps the samples that one seed keys independent of each other.
-enum class Purpose : uint64_t { kWalks, kPairs, kNeighbours };
+enum class Purpose : uint64_t { kWalks, kPairs, kNeighbours, kReturns };
 
 // A key for item `index` under `key`. The mixing is SplitMix64's.
 STONE_SHARED uint64_t derive(uint64_t key, uint64_t index) {

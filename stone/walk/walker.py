@@ -52,6 +52,7 @@ class Walker:
         self.device = resolve_device(device)
         graph = as_graph(graph)
         self._num_nodes = graph.num_nodes
+        self._directed = graph.directed
         self._kernel = _prepare(graph, graph.weights, seed, threads, self.device)
 
     def count(
@@ -86,6 +87,29 @@ class Walker:
         size = len(positions) * core.check_num_walks(num_walks) * (core.check_length(length) + 1)
         require_memory(4 * size, "storing the walks", "lower num_walks or ask for fewer nodes")
         return self._kernel.walks(positions, num_walks, length)
+
+    def returns(
+        self,
+        nodes: ArrayLike | None,
+        num_walks: int,
+        length: int,
+        progress: Callable[[int], object] = lambda nodes_done: None,
+    ) -> np.ndarray:
+        """Count the walks that first come back to their node at each step: (nodes, length + 1).
+
+        Column t, an int32, sees the cycles of t edges through the node, so columns 0 to 2 are
+        zero. A walk never turns straight back, takes each other edge with equal chance whatever
+        its weight, and ends at a leaf or on its return. The graph must be undirected.
+
+        >>> triangle = sp.csr_array([[0, 1, 1], [1, 0, 1], [1, 1, 0]])
+        >>> Walker(triangle).returns([0], num_walks=10, length=4).tolist()
+        [[0, 0, 0, 10, 0]]
+        """
+        if self._directed:
+            raise StoneError(
+                "returning walks are counted on undirected graphs; read it with directed=False"
+            )
+        return self._kernel.returns(self._positions(nodes), num_walks, length, progress)
 
     def pairs(
         self, num_pairs: int, length: int, window: int, draw: int
