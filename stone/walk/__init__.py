@@ -1,6 +1,6 @@
 """The front of the kernel in ``csrc/``, and the choice of device."""
 
-from stone.walk.device import resolve_device
+from stone.walk.device import DeviceChoice, choose_device, resolve_device
 from stone.walk.walker import (
     MAX_LENGTH,
     MAX_WALKS,
@@ -17,8 +17,10 @@ from stone.walk.walker import (
 __all__ = [
     "MAX_LENGTH",
     "MAX_WALKS",
+    "DeviceChoice",
     "PatternCounts",
     "Walker",
+    "choose_device",
     "count_patterns",
     "count_triangles",
     "decode",

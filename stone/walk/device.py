@@ -3,6 +3,7 @@
 import functools
 import itertools
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,32 +12,48 @@ from stone.errors import StoneError
 from stone.runtime.native import core
 
 
-def resolve_device(device: str) -> str:
-    """Turn a setting of "auto", "cpu" or "cuda" into "cpu" or "cuda".
+class DeviceChoice(NamedTuple):
+    """Where walks are counted, and why."""
+
+    name: str  # "cpu" or "cuda"
+    reason: str
+
+
+def choose_device(device: str) -> DeviceChoice:
+    """Turn a setting of "auto", "cpu" or "cuda" into a device, with the reason for it.
 
     "auto" takes a GPU only after its counts on a small sample have matched the CPU's.
+    "cpu" never touches CUDA.
+
+    >>> choose_device("cpu")
+    DeviceChoice(name='cpu', reason='device=cpu was asked for')
     """
-    if device == "auto":
-        return "cuda" if _gpu_is_trusted() else "cpu"
-    if device not in ("cpu", "cuda"):
+    if device not in ("auto", "cpu", "cuda"):
         raise StoneError(f"device must be auto, cpu or cuda, got {device!r}")
+    if device == "auto":
+        return _choose_for_auto()
     if device == "cuda" and (problem := core.cuda_problem()):
         raise StoneError(f"device=cuda cannot run: {problem}; or set device=cpu")
-    return device
+    return DeviceChoice(device, f"device={device} was asked for")
+
+
+def resolve_device(device: str) -> str:
+    """The name of the device that ``choose_device`` picks: "cpu" or "cuda"."""
+    return choose_device(device).name
 
 
 @functools.cache
-def _gpu_is_trusted() -> bool:
-    if core.cuda_problem():
-        return False
+def _choose_for_auto() -> DeviceChoice:
+    if problem := core.cuda_problem():
+        return DeviceChoice("cpu", problem)
     try:
         if all(map(np.array_equal, _sample_counts(on_gpu=True), _sample_counts(on_gpu=False))):
-            return True
+            return DeviceChoice("cuda", "the GPU matched the CPU's counts on a sample")
         fault = "its counts differ from the CPU's"
     except (RuntimeError, MemoryError) as error:
         fault = str(error)
     warnings.warn(f"the GPU failed its check, so device=auto uses the CPU: {fault}", stacklevel=3)
-    return False
+    return DeviceChoice("cpu", f"the GPU failed its check: {fault}")
 
 
 def _sample_counts(on_gpu: bool) -> list[np.ndarray]:

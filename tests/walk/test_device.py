@@ -28,9 +28,9 @@ def pretend_gpu(monkeypatch):
         monkeypatch.setattr(core, "cuda_problem", lambda: "")
         monkeypatch.setattr(core, "Walker", Walker)
 
-    devices._gpu_is_trusted.cache_clear()
+    devices._choose_for_auto.cache_clear()
     yield install
-    devices._gpu_is_trusted.cache_clear()
+    devices._choose_for_auto.cache_clear()
 
 
 def miscount(counts):
