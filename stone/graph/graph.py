@@ -34,13 +34,14 @@ class Graph:
     ids: pd.Index  # int64 or text, sorted, named "node"
     weights: np.ndarray | None = None  # (stored edges,) float32, positive and finite
     directed: bool = False
-    features: np.ndarray | sp.csr_array | None = None  # (n, F) float32, finite
+    features: np.ndarray | sp.csr_array | None = None  # (n, F) float32; NaN in an empty cell
     feature_names: tuple[str, ...] | None = None  # set when the features came with column names
     labels: np.ndarray | None = None  # (n,) class codes or (n, L) of 0 and 1; -1 where unknown
     label_names: tuple[str, ...] | None = None
     split: np.ndarray | None = None  # (n,) int8: 0 train, 1 validation, 2 test, -1 none of them
     notes: dict[str, Any] = field(default_factory=dict)  # what reading dropped, merged or ignored
     order: np.ndarray | None = None  # (n,) positions in ids: the node order that its source had
+    feature_table: pd.DataFrame | None = None  # the typed columns, where features cannot hold them
 
     @classmethod
     def from_edges(
@@ -141,6 +142,7 @@ class Graph:
             ids=ids,
             weights=None if self.weights is None else matrix.data,
             features=None if self.features is None else self.features[chosen],
+            feature_table=None if self.feature_table is None else self.feature_table.iloc[chosen],
             labels=None if self.labels is None else self.labels[chosen],
             split=None if self.split is None else self.split[chosen],
             notes={},
