@@ -8,7 +8,7 @@ from stone.graph import Graph
 from stone.linalg.axes import sample_rows
 from stone.linalg.rows import Matrix
 from stone.roles import Roles
-from stone.roles.measure import soft_degree_bins
+from stone.roles.surroundings import soft_degree_bins
 from stone.roles.words import WordCounter
 from stone.runtime import distributed
 from stone.settings import TopicSettings

@@ -7,7 +7,8 @@ import numpy as np
 
 from stone.graph import Graph
 from stone.linalg.rows import blocks, dense
-from stone.roles.measure import DEGREE_WORDS, Measurements, bin_degree
+from stone.roles.measure import Measurements
+from stone.roles.surroundings import DEGREE_WORDS, Surroundings, bin_degree
 from stone.roles.words import WordCounter, word_name
 from stone.runtime import distributed
 from stone.runtime.parallel import map_ahead
@@ -48,14 +49,17 @@ class Corpus:
         self._settings, self._num_nodes = settings, graph.num_nodes
         self._threads = resolve_threads(settings.threads)
         self._counter = WordCounter(graph, settings)
-        self.measurements = Measurements(graph, self._threads)
-        self._summary = self.measurements.summary
+        self.measurements = Measurements(
+            graph, self._threads, settings.num_walks, settings.seed, settings.device
+        )
+        self._around = Surroundings(graph, self.measurements, self._threads)
+        self._summary = self._around.summary
 
     def choose_vocabulary(self, sample: np.ndarray) -> Vocabulary:
         """Fix the vocabulary to the words that ``sample``'s nodes really use."""
         own = sample[distributed.own_range(len(sample))]
         keys = self._counter.commonest(own, self._settings.max_words)
-        self._measure_degrees(self.measurements.largest_bin(sample) + 1)
+        self._measure_degrees(self._around.largest_bin(sample) + 1)
         used = np.array([group[sample].sum(axis=0) > 1e-3 for group in self._degree_words])
         self._vocabulary = Vocabulary(keys, used)
         return self._vocabulary
@@ -83,8 +87,8 @@ class Corpus:
         return blocks(distributed.own_range(self._num_nodes), self._counter.chunk_size)
 
     def _measure_degrees(self, bins: int) -> None:
-        self._degree_words = self.measurements.degree_words(bins)
-        self._far_degrees = self.measurements.further(self._degree_words[2])
+        self._degree_words = self._around.degree_words(bins)
+        self._far_degrees = self._around.further(self._degree_words[2])
 
     def _assemble(self, nodes: np.ndarray, sampled: np.ndarray) -> Documents:
         groups = zip(self._degree_words, self._vocabulary.degree_columns, strict=True)

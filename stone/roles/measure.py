@@ -1,100 +1,142 @@
-"""Exact measurements of each node's surroundings: degrees, triangles and their means."""
+"""Each node's plain measurements. Rooted words, rules and reasons are all made of these."""
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from stone.graph import Graph
-from stone.linalg.products import NeighbourMean
-from stone.walk import count_triangles
+from stone.linalg.products import multiply
+from stone.linalg.rows import blocks
+from stone.runtime import distributed
+from stone.runtime.progress import tracked
+from stone.walk import Walker, count_triangles
 
-DEGREE_WORDS = ("own", "1 step away", "2 steps away", "out", "in")
-_MEAN_STEPS = (1, 2, 4, 12)
+CYCLE_LENGTHS = (4, 5, 6)
+_OUT, _IN = 1, 2  # a mutual link is their sum
+_NODES_AT_ONCE = 2**18
+
+Columns = dict[str, np.ndarray]
 
 
 class Measurements:
-    """Degrees and triangles ignore direction; means follow the edges as a walk would."""
+    """Measures a graph once. Only the columns that say so heed direction or weights.
 
-    def __init__(self, graph: Graph, threads: int) -> None:
-        self._ids = graph.ids
-        self._mean = NeighbourMean(graph, threads)
-        plain = graph.undirected()
-        self.degrees = plain.degrees
-        around = NeighbourMean(plain, threads) if graph.directed else self._mean
-        logs = around(np.log(np.maximum(self.degrees, 1), dtype=np.float32)[:, None])[:, 0]
-        self.neighbour_degree = np.exp(logs) * (self.degrees > 0)  # a geometric mean
-        self.triangles = count_triangles(plain, threads)
+    A mean over no nodes, such as ``source_degree`` where nothing comes in, is zero.
+    """
+
+    def __init__(
+        self, graph: Graph, threads: int, num_walks: int = 100, seed: int = 0, device: str = "cpu"
+    ) -> None:
+        self._graph, self._threads = graph, threads
+        self._num_walks, self._seed, self._device = num_walks, seed, device
+        self._plain = Graph(graph.indptr, graph.indices, graph.ids)
+        if graph.directed:
+            arcs = self._matrix(graph, np.full(len(graph.indices), _OUT, np.int8))
+            both = arcs + np.int8(_IN) * arcs.T.tocsr()
+            self._kinds = both.data  # of each link in the graph without directions
+            self._plain = Graph(both.indptr, both.indices.astype(np.int32, copy=False), graph.ids)
+        self.degrees = self._plain.degrees
+        self.triangles = count_triangles(self._plain, threads)
         wedges = self.degrees * (self.degrees - 1.0) / 2
         self.clustering = (self.triangles / np.maximum(wedges, 1)).astype(np.float32)
-        # Out- and in-degrees, where they differ from the degree.
-        self._flows = []
-        if graph.directed:
-            self._flows = [graph.degrees, np.bincount(graph.indices, minlength=graph.num_nodes)]
-
-    def largest_bin(self, nodes: np.ndarray) -> int:
-        return int(np.ceil(_bin_position(self.degrees[nodes].max())))
-
-    def degree_words(self, bins: int) -> list[np.ndarray]:
-        """Distributions over log-degree bins, each (nodes, bins), as named by ``DEGREE_WORDS``.
-
-        Bin 0 is degree 0, and bin ``b`` is degree ``2**(b − 1)`` in every graph. A degree between
-        two bins is shared by them, and the last bin takes all larger ones.
-        """
-        own = soft_degree_bins(self.degrees, bins)
-        near = self._mean(own)
-        return [
-            own,
-            near,
-            self._mean(near),
-            *(soft_degree_bins(flow, bins) for flow in self._flows),
-        ]
-
-    def further(self, values: np.ndarray) -> np.ndarray:
-        """The mean of ``values`` one or two steps on. Both count, or bipartite parts would flip."""
-        values = self._mean(values)
-        values += self._mean(values)
-        values /= 2
-        return values
-
-    @cached_property
-    def summary(self) -> np.ndarray:
-        """(nodes, 18) float32, or 20 columns when directed: the exact part of the embedding."""
-        degrees = self.degrees.astype(np.float32)
-        columns = [np.column_stack([np.log1p(degrees), np.log1p(self.triangles), self.clustering])]
-        columns[0] = mean = columns[0].astype(np.float32)
-        for step in range(1, max(_MEAN_STEPS) + 1):
-            mean = self._mean(mean)
-            if step in _MEAN_STEPS:
-                columns.append(mean)
-        # How many walks of two and three steps start here, and how much others depend on it.
-        reach = (
-            self._mean(np.column_stack([degrees, 1 / np.maximum(degrees, 1)])) * degrees[:, None]
-        )
-        columns += [np.log1p(reach), np.log1p(self._mean(reach[:, :1]) * degrees[:, None])]
-        columns += [np.log1p(flow, dtype=np.float32)[:, None] for flow in self._flows]
-        return np.hstack(columns)
 
     def table(self) -> pd.DataFrame:
-        """The measurements that a person reads, one row a node."""
+        """One row a node. Counts are integers, weights float64 and the rest float32."""
+        return pd.DataFrame(self.columns, index=self._graph.ids, copy=False)
+
+    @cached_property
+    def columns(self) -> Columns:
+        cycles = self._cycles()
+        log_degrees = np.log(np.maximum(self.degrees, 1), dtype=np.float32)
+        # Roots, so that one neighbour full of cycles does not outweigh all the others.
+        own = np.column_stack([log_degrees, np.sqrt(self.clustering), np.sqrt(cycles)])
+        around = self._mean(own)
+        linked = self.degrees > 0
         columns = {
             "degree": self.degrees,
-            "neighbour_degree": self.neighbour_degree,
+            "neighbour_degree": np.exp(around[:, 0]) * linked,
             "clustering": self.clustering,
         }
-        columns |= dict(zip(("out_degree", "in_degree"), self._flows, strict=False))
-        return pd.DataFrame(columns, index=self._ids)
+        if self._graph.directed:
+            columns |= self._directions(log_degrees)
+        if self._graph.weights is not None:
+            columns |= self._weights()
+        columns["triangles"] = self.triangles
+        columns["two_step_degree"] = np.exp(self._mean(around[:, :1])[:, 0]) * linked
+        columns["neighbour_clustering"] = around[:, 1] ** 2
+        for column, steps in enumerate(CYCLE_LENGTHS):
+            columns[f"cycles_{steps}"] = cycles[:, column].copy()
+        for column, steps in enumerate(CYCLE_LENGTHS, start=2):
+            columns[f"neighbour_cycles_{steps}"] = around[:, column] ** 2
+        return columns
+
+    def _cycles(self) -> np.ndarray:
+        """The share of non-backtracking walks that first come back after each number of steps."""
+        walker = Walker(self._plain, self._seed, self._threads, self._device)
+        shares = np.empty((len(self.degrees), len(CYCLE_LENGTHS)), np.float32)
+        for rows in tracked(blocks(distributed.own_range(len(shares)), _NODES_AT_ONCE), "walks"):
+            nodes = np.arange(rows.start, rows.stop)
+            returns = walker.returns(nodes, self._num_walks, max(CYCLE_LENGTHS))
+            shares[rows] = returns[:, CYCLE_LENGTHS] / self._num_walks
+        return distributed.share_rows(shares)
+
+    def _directions(self, log_degrees: np.ndarray) -> Columns:
+        kinds, out_degrees = self._kinds, self._graph.degrees
+        in_degrees = np.bincount(self._graph.indices, minlength=len(out_degrees))
+        in_degrees = in_degrees.astype(out_degrees.dtype)
+        mutual = out_degrees + in_degrees - self.degrees
+        links = np.column_stack([out_degrees - mutual, in_degrees - mutual, mutual])
+        mix = (links / np.maximum(self.degrees, 1)[:, None]).astype(np.float32)
+        columns = {"out_degree": out_degrees, "in_degree": in_degrees}
+        columns |= dict(zip(("out_share", "in_share", "mutual_share"), mix.T.copy(), strict=True))
+        own = np.column_stack([log_degrees, mix[:, :2]])
+        for side, other, counts in ("target", _IN, out_degrees), ("source", _OUT, in_degrees):
+            degree, out_share, in_share = self._mean(own, kinds != other, counts).T.copy()
+            columns[f"{side}_degree"] = np.exp(degree) * (counts > 0)
+            columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
+        return columns
+
+    def _weights(self) -> Columns:
+        graph = self._graph
+        assert graph.weights is not None
+        weights = graph.weights.astype(np.float64)
+        matrix, squares = self._matrix(graph, weights), self._matrix(graph, weights**2)
+        if not graph.directed:
+            total = matrix.sum(axis=1)
+            return {
+                "weight": total,
+                "evenness": _evenness(total, squares.sum(axis=1), graph.degrees),
+            }
+        sent, received = matrix.sum(axis=1), matrix.sum(axis=0)
+        in_degrees = np.bincount(graph.indices, minlength=graph.num_nodes)
+        return {
+            "out_weight": sent,
+            "in_weight": received,
+            "balance": _ratio(sent - received, sent + received),
+            "out_evenness": _evenness(sent, squares.sum(axis=1), graph.degrees),
+            "in_evenness": _evenness(received, squares.sum(axis=0), in_degrees),
+        }
+
+    def _mean(
+        self, values: np.ndarray, kept: np.ndarray | None = None, counts: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each node's mean over its neighbours, or over the ``counts`` whose links are ``kept``."""
+        links = np.ones(len(self._plain.indices), np.float32) if kept is None else kept
+        sums = multiply(self._matrix(self._plain, links), values, self._threads)
+        sums /= np.maximum(self.degrees if counts is None else counts, 1)[:, None]
+        return sums
+
+    @staticmethod
+    def _matrix(graph: Graph, values: np.ndarray) -> sp.csr_array:
+        return sp.csr_array((values, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
 
 
-def bin_degree(bin_number: int) -> int:
-    return 2**bin_number // 2
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.zeros(len(below)), where=below > 0).astype(np.float32)
 
 
-def _bin_position(degrees: np.ndarray) -> np.ndarray:
-    return np.log2(np.maximum(2 * degrees, 1), dtype=np.float32)
-
-
-def soft_degree_bins(degrees: np.ndarray, bins: int) -> np.ndarray:
-    distances = np.minimum(_bin_position(degrees), bins - 1)[:, None] - np.arange(bins, dtype="f4")
-    np.subtract(1, np.abs(distances, out=distances), out=distances)
-    return np.maximum(distances, 0, out=distances)
+def _evenness(totals: np.ndarray, squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """1 when a node's links weigh the same, and 1 / links when one of them has all the weight."""
+    return _ratio(totals**2, squares * counts)
