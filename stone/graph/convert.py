@@ -151,7 +151,7 @@ def _from_networkx(graph: Any, directed: bool, weight: Column) -> Graph:
         has_direction=graph.is_directed(),
         directed=directed,
         weight=weight,
-    )
+    ).in_order(ids)
 
 
 def _from_dgl(graph: Any, directed: bool, weight: Column) -> Graph:

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from stone.errors import StoneError
 from stone.graph.csr import WEIGHT_RULE, first_invalid_weight, unweighted_csr, weighted_csr
-from stone.graph.ids import index_nodes
+from stone.graph.ids import index_nodes, locate
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
 MAX_NODES = 500_000_000
@@ -129,7 +129,7 @@ class Graph:
         return self._with_entries(*self._listed_entries(), False) if self.directed else self
 
     def subgraph(self, nodes: np.ndarray) -> Graph:
-        """The graph induced by a boolean mask or by positions, in id order and with node data."""
+        """The graph induced by a boolean mask or by positions, with its node data and order."""
         chosen = np.unique(np.arange(self.num_nodes)[nodes])
         ids, (positions,) = index_nodes(self.ids[chosen])
         chosen = chosen[positions.argsort()]  # text ids that are all integers now sort by value
@@ -146,8 +146,13 @@ class Graph:
             labels=None if self.labels is None else self.labels[chosen],
             split=None if self.split is None else self.split[chosen],
             notes={},
-            order=None,
+            order=None if self.order is None else self.order.argsort()[chosen].argsort(),
         )
+
+    def in_order(self, nodes: Any) -> Graph:
+        """Record the order in which its source lists all nodes, which results then follow."""
+        order = locate(nodes, self.ids)
+        return replace(self, order=None if (np.diff(order) > 0).all() else order)
 
     def with_notes(self, **notes: Any) -> Graph:
         """Add to ``notes``, leaving out the zero and empty ones."""

@@ -183,3 +183,9 @@ def test_graphml_cannot_pull_in_another_file(write, refusal):
     </graph></graphml>"""
     assert read_graph(write(content.replace("&x;", "7"), "plain.graphml")).weights[0] == 7
     refusal(read_graph, write(content, "g.graphml"))
+
+
+@pytest.mark.parametrize("size", [3, 30, 300, 3000])
+def test_matrix_market_reads_as_scipy_writes_it(tmp_path, size):
+    scipy.io.mmwrite(tmp_path / "g.mtx", nx.to_scipy_sparse_array(nx.cycle_graph(size)))
+    assert read_graph(tmp_path / "g.mtx").num_edges == size

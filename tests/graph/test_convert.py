@@ -139,3 +139,13 @@ def test_a_graph_passes_through():
 def test_unusable_input_is_refused(graph, settings, expected):
     with pytest.raises(StoneError, match=expected):
         as_graph(graph, **settings)
+
+
+@pytest.mark.parametrize("nodes", [[5, 30, 2, 7], ["10", "b", "9", "a"], [(1, 0), 3, "a", (0, 1)]])
+def test_a_graph_keeps_its_own_node_order_through_every_method(nodes):
+    graph = as_graph(nx.path_graph(nodes, nx.DiGraph), directed=True)
+    names = list(map(str, nodes))
+    for derived in (graph, graph.undirected(), graph.without_edges(np.array([True, False, True]))):
+        assert list(map(str, derived.ids[derived.order])) == names
+    part = graph.subgraph(graph.order[[2, 0]])
+    assert list(map(str, part.ids[part.order])) == [names[0], names[2]]

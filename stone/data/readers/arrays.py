@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,11 +36,14 @@ def read_matrix_market(path: Path, directed: bool, weight: Column) -> Graph:
     """Node ids count from 1, as they do in the file."""
     import scipy.io
 
-    with open_bytes(path) as file:
-        rows, columns, entries, *_ = scipy.io.mminfo(file)
-    require_room(max(rows, columns), entries)
-    with open_bytes(path) as file:
-        return from_matrix(scipy.io.mmread(file), directed, weight, first_id=1)
+    # Given a stream, scipy seeks in it from a destructor, where any failure aborts the process.
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder) / "graph.mtx"
+        with open_bytes(path) as file, plain.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        rows, columns, entries, *_ = scipy.io.mminfo(plain)
+        require_room(max(rows, columns), entries)
+        return from_matrix(scipy.io.mmread(plain), directed, weight, first_id=1)
 
 
 def read_npz_graph(path: Path, directed: bool, weight: Column) -> Graph:
