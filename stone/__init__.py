@@ -45,6 +45,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"stone.{_HOMES[name]}"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("graphstone")
     if name in ("walk", "report"):
         return import_module(f"stone.{name}")
     raise AttributeError(f"module 'stone' has no attribute {name!r}")

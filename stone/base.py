@@ -1,50 +1,118 @@
-"""What the two estimators share: checking, thread limits, saving and loading."""
+"""What the two estimators share: scikit-learn's methods, row order, saving and loading."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from stone import walk
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.convert import as_graph
 from stone.runtime import distributed, store
+from stone.runtime.threads import one_blas_thread
 from stone.settings import TopicSettings, settings_of
-
-if TYPE_CHECKING:
-    from stone.roles.analysis import Analysis
 
 State = tuple[dict[str, Any], dict[str, np.ndarray]]  # what goes to JSON, and the arrays
 _MACHINE_SETTINGS = ("threads", "device")  # they describe a computer, so they are not saved
+_NO_ROLES = "this model has no structural view, so it has no roles; fit one with `structure=true`"
 
 
-class Estimator(TopicSettings, BaseEstimator, ABC):
+class Findings(Protocol):
+    """What a model says about one graph, as far as this module reads it."""
+
+    @property
+    def embeddings(self) -> pd.DataFrame: ...
+
+    @property
+    def roles(self) -> Any: ...
+
+    def take(self, positions: np.ndarray) -> Self: ...
+
+
+Found = TypeVar("Found", bound=Findings)
+
+
+class Estimator(TopicSettings, BaseEstimator, ABC, Generic[Found]):
+    """A scikit-learn transformer whose input is one whole graph, and whose output has a row a node.
+
+    Rows follow the graph's own node order if it is in memory and has one, and else the sorted ids.
+    ``clone``, ``get_params``, ``set_params`` and the first step of a ``Pipeline`` work as usual.
+    Whatever splits its input by rows or columns cannot apply to a graph: ``cross_val_score``,
+    ``GridSearchCV``, ``ColumnTransformer`` and ``check_estimator``. Use those on the output.
+    """
+
     directed_: bool
 
-    def fit(self, graph: Any, y: None = None) -> Self:
+    def fit(self, graph: Any, y: Any = None) -> Self:
         """Learn from a graph. Labels are never read."""
         self.fit_analyse(graph)
         return self
 
-    def fit_analyse(self, graph: Any) -> Analysis:
+    def transform(self, graph: Any) -> pd.DataFrame:
+        """A row for each node of any graph, seen or not.
+
+        ``StructuralTopics`` gives memberships, as (nodes, K), and ``GraphSTONE`` gives embeddings,
+        as (nodes, dim).
+        """
+        return self._output(self.analyse(graph))
+
+    def fit_transform(self, graph: Any, y: Any = None) -> pd.DataFrame:
+        """``fit`` and ``transform``, for the cost of ``fit``."""
+        return self._output(self.fit_analyse(graph))
+
+    def predict(self, graph: Any) -> pd.Series:
+        """Each node's role, or -1 for a node with no edge."""
+        return _roles_of(self.analyse(graph)).role
+
+    def fit_predict(self, graph: Any, y: Any = None) -> pd.Series:
+        """``fit`` and ``predict``, for the cost of ``fit``."""
+        return _roles_of(self.fit_analyse(graph)).role
+
+    def describe(self, graph: Any = None) -> pd.DataFrame:
+        """A row a role: its name, rule, size, usual measurements and example nodes.
+
+        The figures and examples are those of ``graph``, or else of the fitted graph.
+        """
+        self._check_fitted()
+        if (table := self._role_table()) is None:
+            raise StoneError(_NO_ROLES)
+        return table.copy() if graph is None else _roles_of(self.analyse(graph)).table
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The columns of ``transform``. A graph has no columns, so the argument is not read."""
+        self._check_fitted()
+        return np.array(self._output_names(), dtype=object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Accept "default" or "pandas". Both give a pandas frame, whose index holds the ids."""
+        if transform not in (None, "default", "pandas"):
+            raise StoneError(
+                f"transform={transform!r} would drop the index, which holds the node ids; "
+                "use 'pandas', and convert the result after reset_index()"
+            )
+        return self
+
+    def fit_analyse(self, graph: Any) -> Found:
         """Fit, and return the graph's embeddings and roles, which fitting has already computed."""
         self.check().check_device()
         graph = _with_enough_nodes(graph)
         if graph.num_edges == 0:
             raise StoneError("the graph has no edges, so it has no structure to learn from")
         self.__dict__.pop("directed_", None)  # a fit that is cut short must not look finished
-        with _one_blas_thread():
-            analysis = self._fit(graph)
+        analysis = _in_own_order(self._fit, graph)
         self._mark_fitted(graph.directed)
         return analysis
 
-    def analyse(self, graph: Any) -> Analysis:
+    def analyse(self, graph: Any) -> Found:
         """The embeddings and roles of any graph, seen or not, in one pass."""
         self._check_fitted()
         self.check().check_device()
@@ -53,21 +121,24 @@ class Estimator(TopicSettings, BaseEstimator, ABC):
             kind = "a directed" if self.directed_ else "an undirected"
             raise StoneError(
                 f"the model was fitted on {kind} graph; "
-                f"read this one with directed={str(self.directed_).lower()}"
+                f"read this one with `directed={str(self.directed_).lower()}`"
             )
-        with _one_blas_thread():
-            return self._analyse(graph)
+        return _in_own_order(self._analyse, graph)
 
     def check_device(self) -> None:
         """Raise a ``StoneError`` that says what is missing if ``device`` cannot be used."""
         walk.resolve_device(self.device)
+
+    def devices(self) -> dict[str, tuple[str, str]]:
+        """For each stage that could use a GPU, the device that it does use, and why."""
+        return {"walks": (walk.resolve_device(self.device), f"device={self.device}")}
 
     def save(self, folder: store.PathLike) -> None:
         """Write the model to a folder, as JSON and safetensors."""
         self._check_fitted()
         learned, arrays = self._state()
         description = {
-            "class": type(self).__name__,
+            "class": self._family(),
             "settings": self._fitted_settings,
             "directed": self.directed_,
             "learned": learned,
@@ -76,16 +147,44 @@ class Estimator(TopicSettings, BaseEstimator, ABC):
 
     @classmethod
     def load(cls, folder: store.PathLike) -> Self:
-        """Read a model that ``save`` or a run wrote."""
+        """Read a model that ``save`` or a run wrote. A subclass's model opens in its parent too."""
         description, arrays = store.read_model(folder)
-        if (saved := description["class"]) != cls.__name__:
-            raise StoneError(f"{folder} holds a {saved}; open it with stone.{saved}.load")
+        saved, settings = description["class"], description["settings"]
+        if saved not in (cls._family(), cls.__name__):  # format 1 names a subclass itself
+            home = "stone." if saved in ("GraphSTONE", "StructuralTopics") else ""
+            raise StoneError(f"{folder} holds a {saved}; open it with {home}{saved}.load")
         if description["format_version"] == 1:
-            cls._from_format_1(description["settings"], description["learned"], arrays)
-        model = cls(**description["settings"]).check()
+            cls._from_format_1(settings, description["learned"], arrays)
+        if extra := sorted(set(settings) - {setting.name for setting in fields(cls)}):
+            raise StoneError(
+                f"{folder} was saved by a subclass of {saved} that adds the setting {extra[0]}; "
+                "open it with that class's load"
+            )
+        model = cls(**settings).check()
         model._mark_fitted(description["directed"])
         model._restore(description["learned"], arrays)
         return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        return tags
+
+    @classmethod
+    def _family(cls) -> str:
+        """The name of the package's own estimator that this class is, or is derived from."""
+        return next(kind.__name__ for kind in cls.__mro__ if Estimator in kind.__bases__)
+
+    def _output(self, analysis: Found) -> pd.DataFrame:
+        return analysis.embeddings
+
+    def _output_names(self) -> list[str]:
+        return [f"dim_{number}" for number in range(self.dim)]
+
+    def _role_table(self) -> pd.DataFrame | None:
+        """The roles of the fitted graph, if the model has any."""
+        return None
 
     @classmethod
     def _from_format_1(
@@ -107,10 +206,10 @@ class Estimator(TopicSettings, BaseEstimator, ABC):
                 raise StoneError(f"{name} was {fitted} in fitting and is now {value}; fit again")
 
     @abstractmethod
-    def _fit(self, graph: Graph) -> Analysis: ...
+    def _fit(self, graph: Graph) -> Found: ...
 
     @abstractmethod
-    def _analyse(self, graph: Graph) -> Analysis: ...
+    def _analyse(self, graph: Graph) -> Found: ...
 
     @abstractmethod
     def _state(self) -> State: ...
@@ -126,9 +225,18 @@ def _with_enough_nodes(graph: Any) -> Graph:
     return graph
 
 
-def _one_blas_thread() -> Any:
-    """The heavy work has threads of its own. BLAS's only spin, which on a busy machine is slow."""
-    return threadpool_limits(1, "blas")
+def _in_own_order(work: Callable[[Graph], Found], graph: Graph) -> Found:
+    """Work in the order of the ids, so that values never depend on the order of the rows."""
+    with one_blas_thread():
+        if graph.order is None:
+            return work(graph)
+        return work(replace(graph, order=None)).take(graph.order)
+
+
+def _roles_of(analysis: Findings) -> Any:
+    if analysis.roles is None:
+        raise StoneError(_NO_ROLES)
+    return analysis.roles
 
 
 def prefixed(prefix: str, arrays: dict[str, Any]) -> dict[str, np.ndarray]:

@@ -1,4 +1,5 @@
 import re
+import runpy
 import shlex
 from dataclasses import fields
 from pathlib import Path
@@ -57,11 +58,11 @@ def test_the_readmes_commands_for_your_own_graph_work(folder, command):
     assert len(list(folder.rglob("report.html"))) == 2
 
 
-def test_every_setting_is_documented_with_its_default():
-    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
-    for field in fields(NetworkSettings):
-        if field.name not in ("threads", "device"):
-            assert f"| `{field.name}` | {str(field.default).lower()} |" in page
+def test_the_settings_page_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "update_settings.py"))
+    page = generator["PAGE"].read_text(encoding="utf-8")
+    assert page == generator["current_page"](), "run python docs/update_settings.py"
+    assert all(f"| `{field.name}` |" in page for field in fields(NetworkSettings))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
