@@ -36,6 +36,15 @@ STONE_SHARED uint32_t spend(uint32_t& fraction, uint32_t bound, uint32_t word) {
   return static_cast<uint32_t>(scaled >> 32);
 }
 
+// Neighbour `pick` of the first `choices`. After the first step there is one more neighbour than
+// choices, and that last one stands in for the way back.
+STONE_SHARED int32_t step_onward(const int32_t* neighbours, uint32_t pick, uint32_t choices,
+                                 int32_t previous) {
+  // A mask, because among few neighbours a branch would often be mispredicted.
+  const uint32_t is_back = -static_cast<uint32_t>(neighbours[pick] == previous);
+  return neighbours[pick ^ ((pick ^ choices) & is_back)];
+}
+
 // Word 0 of a walk's stream places its fraction, and word `step` refills it.
 // Returns the step at which the walk first comes back to `root`, or 0 if it does not.
 template <class Offset>
@@ -47,10 +56,8 @@ STONE_SHARED int first_return(const Csr<Offset>& csr, int32_t root, int length, 
   for (int step = 1; step <= length; ++step) {
     const auto choices = static_cast<int32_t>(csr.degree(node)) - (step > 1);
     if (choices <= 0) break;
-    const int32_t* neighbours = csr.indices + csr.indptr[node];
-    const int32_t chosen = neighbours[spend(fraction, choices, stream[step])];
-    // The last neighbour is never drawn, and so is free to stand in for the way back.
-    const int32_t next = chosen == previous ? neighbours[choices] : chosen;
+    const uint32_t pick = spend(fraction, choices, stream[step]);
+    const int32_t next = step_onward(csr.indices + csr.indptr[node], pick, choices, previous);
     if (next == root) return step;
     previous = node;
     node = next;
