@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-import stone
+from stone import StructuralTopics
 
 
 def blas_threads():
@@ -27,7 +27,7 @@ def test_overlapping_fits_run_on_one_blas_thread_and_give_the_others_back(ring, 
     first_in, second_in, first_out = Event(), Event(), Event()
     seen = []
 
-    class Waiting(stone.StructuralTopics):
+    class Waiting(StructuralTopics):
         def _fit(self, graph):
             entered, awaited = (second_in, first_out) if self.seed else (first_in, second_in)
             entered.set()
