@@ -11,6 +11,8 @@ import numpy as np
 
 from stone.report.palette import INK, colour_of, text_on
 
+SMALLEST_TEXT = 10.5
+
 
 @dataclass(frozen=True, eq=False)
 class Lines:
@@ -73,11 +75,11 @@ def arrowheads(paths: np.ndarray, colour: str, width: float, size: float) -> Lin
     return Lines(np.stack([tips + back + side, tips, tips + back - side], axis=1), colour, width)
 
 
-def badge(point: np.ndarray, radius: float, group: int) -> list[Shape]:
-    """A disc with a group's colour and number, so that colour is never the only cue."""
-    colour, text = colour_of(group), str(group) if group >= 0 else ""
-    size = radius * (1.3 if len(text) < 3 else 0.95)
+def badge(point: np.ndarray, radius: float, role: int) -> list[Shape]:
+    """A disc with a role's colour and number, so that colour is never the only cue."""
+    colour, text = colour_of(role), str(role) if role >= 0 else ""
+    size = max(SMALLEST_TEXT, 1.3 * radius)
     return [
-        Dots(point[None], radius, colour),
+        Dots(point[None], max(radius, 0.33 * size * len(text)), colour),
         Labels(point[None], [text], size, text_on(colour), bold=True),
     ]

@@ -1,21 +1,38 @@
 """Draw the embeddings on their first two principal axes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, principal_axes, with_width
-from stone.report.drawing import Dots, Drawing, Shape, badge, directions
-from stone.report.palette import COLOURS, WHITE, colour_of
-from stone.report.wording import counted, percent
+from stone.report.drawing import Dots, Drawing, Lines, Shape, badge, directions
+from stone.report.palette import COLOURS, INK, MUTED, NO_GROUP, WHITE, colour_of
+from stone.report.wording import counted, percent, shortened
+from stone.runtime.threads import one_blas_thread
 
 MOST_POINTS = 6000
+MOST_CLASSES = 12
 _FEWEST_OF_GROUP = 20
 _MOST_BADGES = 30
-_SIZE, _MARGIN = np.array([560, 380]), 14
-_SPOT, _SMALLEST_PILE, _WIDEST_PILE = 3, 8, 40  # pixels, nodes, pixels
+# About as wide as a phone, so that the page enlarges the badges and hardly ever shrinks them.
+_SIZE, _MARGIN = np.array([400, 310]), 14
+_CLASS_SCALE = 0.4
+_BADGE = 9.5
+_SPOT, _SMALLEST_PILE, _WIDEST_PILE = 2.5, 8, 24  # pixels, nodes, pixels
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+_WIDEST_EXACT, _SKETCH, _SKETCH_ROUNDS = 256, 16, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where a sample of the nodes lies on the map."""
+
+    rows: np.ndarray
+    points: np.ndarray
+    radius: float
+    caption: str
 
 
 def classes_of(graph: Graph) -> np.ndarray | None:
@@ -23,59 +40,95 @@ def classes_of(graph: Graph) -> np.ndarray | None:
     return graph.labels if graph.labels is not None and graph.labels.ndim == 1 else None
 
 
-def class_names(graph: Graph) -> list[str]:
-    """The names of the classes that have a colour of their own, unless they are just 0, 1, …"""
-    names = list((graph.label_names or ())[: len(COLOURS)])
-    return [] if names == [str(number) for number in range(len(names))] else names
+def largest_groups(groups: np.ndarray, most: int) -> list[int]:
+    """The numbers of the largest roles or classes, largest first."""
+    sizes = np.bincount(groups + 1)[1:]
+    return [n for n in np.argsort(-sizes, kind="stable")[:most].tolist() if sizes[n]]
 
 
-def draw_map(embeddings: pd.DataFrame, groups: np.ndarray | None) -> Drawing:
-    """Colour each node by its group, a role or a class, and number the groups at their centres."""
-    rows = _sample(len(embeddings), groups)
-    with threadpool_limits(1, "blas"):  # on so small a product, threads only wait for each other
+def lay_out(
+    embeddings: pd.DataFrame, role: np.ndarray | None = None, classes: np.ndarray | None = None
+) -> Layout:
+    """One layout serves the map by role and those by class, so that they can be compared."""
+    rows = _sample(len(embeddings), [(role, _MOST_BADGES), (classes, MOST_CLASSES)])
+    with one_blas_thread():
         projected, kept_variance = _project(embeddings.to_numpy()[rows])
-    radius = float(np.clip(75 / np.sqrt(len(rows)), 1.7, 5))
+    radius = float(np.clip(55 / np.sqrt(len(rows)), 1.3, 4))
     offsets = _unpile(projected * _SIZE, radius)
     margin = _MARGIN + np.abs(offsets).max()
     points = _SIZE / 2 + projected * (_SIZE - 2 * margin) + offsets
-    shapes: list[Shape] = []
-    if groups is None:
-        shapes.append(Dots(points, radius, colour_of(0), 0.7))
-    else:
-        shapes += _grouped_dots(points, groups[rows], radius)
 
     nodes = counted(len(embeddings), "node")
     shown = f"{len(rows):,} of the {nodes}" if len(rows) < len(embeddings) else nodes
     caption = (
-        f"{shown}, on two principal axes with {percent(kept_variance)} of the variance."
+        f"{shown}. This flat view keeps {percent(kept_variance)} of their variation."
         if kept_variance
-        else f"{shown}, all with the same embedding."
+        else f"{shown}, all alike."
     )
-    caption += " Piles are spread out." if offsets.any() else ""
-    return Drawing(shapes, (0, 0, _SIZE[0], _SIZE[1]), caption)
+    return Layout(rows, points, radius, caption + (" Piles are spread out." * bool(offsets.any())))
 
 
-def _sample(count: int, groups: np.ndarray | None) -> np.ndarray:
-    """A uniform sample, topped up so that the rare groups with a colour still appear."""
+def draw_map(layout: Layout, role: np.ndarray | None) -> Drawing:
+    """Colour each node by its role, and number the roles."""
+    if role is None:
+        shapes: list[Shape] = [Dots(layout.points, layout.radius, colour_of(0), 0.7)]
+    else:
+        shapes = _dots_by_role(layout.points, role[layout.rows], layout.radius)
+    return Drawing(shapes, (0, 0, _SIZE[0], _SIZE[1]), layout.caption)
+
+
+def draw_class_maps(layout: Layout, graph: Graph) -> list[Drawing]:
+    """A small map for each of the largest classes, in black on grey: colours stand for roles."""
+    classes = classes_of(graph)
+    if classes is None:
+        return []
+    points, radius = _CLASS_SCALE * layout.points, max(1, 0.55 * layout.radius)
+    backdrop = Dots(np.unique((points / 1.5).round(), axis=0) * 1.5, radius, NO_GROUP)
+    width, height = _CLASS_SCALE * _SIZE
+    return [
+        Drawing(
+            [backdrop, Dots(points[classes[layout.rows] == number], radius, INK, 0.8)],
+            (0, 0, width, height),
+            f"{shortened(graph.label_names[number] if graph.label_names else number)}: "
+            + counted(int(np.count_nonzero(classes == number)), "node"),
+        )
+        for number in sorted(largest_groups(classes, MOST_CLASSES))
+    ]
+
+
+def _sample(count: int, groupings: list[tuple[np.ndarray | None, int]]) -> np.ndarray:
+    """A uniform sample, topped up so that the rare groups that will be marked still appear."""
     if count <= MOST_POINTS:
         return np.arange(count)
     parts = [np.random.default_rng(0).choice(count, MOST_POINTS, replace=False)]
-    if groups is not None:
-        for group in range(min(len(COLOURS), int(groups.max()) + 1)):
-            if np.count_nonzero(groups[parts[0]] == group) < _FEWEST_OF_GROUP:
-                parts.append(np.flatnonzero(groups == group)[:_FEWEST_OF_GROUP])
+    for groups, most in groupings:
+        if groups is not None:
+            for group in largest_groups(groups, most):
+                if np.count_nonzero(groups[parts[0]] == group) < _FEWEST_OF_GROUP:
+                    parts.append(np.flatnonzero(groups == group)[:_FEWEST_OF_GROUP])
     return np.unique(np.concatenate(parts))
 
 
 def _project(values: np.ndarray) -> tuple[np.ndarray, float]:
     """Points that span −0.5 to 0.5 on each axis, and the share of the variance on their axes."""
-    covariance = covariance_of(values)
-    axes, deviations = principal_axes(covariance, 2)
+    values = values - values.mean(axis=0, dtype=np.float64).astype(values.dtype)
+    variance = np.einsum("ij,ij->i", values, values).mean(dtype=np.float64)
+    if values.shape[1] > _WIDEST_EXACT:
+        values = values @ _leading_subspace(values)
+    axes, deviations = principal_axes(covariance_of(values), 2)
     points = with_width(values @ axes, 2)
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     points /= np.maximum(np.ptp(points, axis=0), 1e-12)
-    kept = min(1, float((deviations**2).sum() / np.trace(covariance))) if len(deviations) else 0
+    kept = min(1, float((deviations**2).sum() / variance)) if len(deviations) else 0
     return points * [1, -1], kept
+
+
+def _leading_subspace(centred: np.ndarray) -> np.ndarray:
+    """Subspace iteration: linear in the width, where the covariance's eigenvectors are cubic."""
+    basis = np.random.default_rng(0).normal(size=(centred.shape[1], _SKETCH)).astype(centred.dtype)
+    for _ in range(_SKETCH_ROUNDS):
+        basis = np.linalg.qr(((centred @ basis).T @ centred).T).Q
+    return basis
 
 
 def _unpile(points: np.ndarray, radius: float) -> np.ndarray:
@@ -86,18 +139,33 @@ def _unpile(points: np.ndarray, radius: float) -> np.ndarray:
     return (width * np.sqrt((rank + 0.5) / pile))[:, None] * directions(_GOLDEN_ANGLE * rank)
 
 
-def _grouped_dots(points: np.ndarray, groups: np.ndarray, radius: float) -> list[Shape]:
-    numbers, sizes = np.unique(groups, return_counts=True)
+def _dots_by_role(points: np.ndarray, role: np.ndarray, radius: float) -> list[Shape]:
+    numbers, places, sizes = np.unique(role, return_inverse=True, return_counts=True)
     largest_first = numbers[np.argsort(-sizes, kind="stable")].tolist()
-    # Grey goes at the back and small groups in front, where they are not buried.
-    order = sorted(largest_first, key=lambda group: 0 <= group < len(COLOURS))
-    shapes: list[Shape] = [Dots(points[groups == g], radius, colour_of(g), 0.75) for g in order]
+    # Grey goes at the back and small roles in front, where they are not buried.
+    order = sorted(largest_first, key=lambda number: 0 <= number < len(COLOURS))
+    dots: list[Shape] = [Dots(points[role == n], radius, colour_of(n), 0.75) for n in order]
+    badges: list[Shape] = []
     taken: list[np.ndarray] = []
-    for group in [number for number in largest_first if number >= 0][:_MOST_BADGES]:
-        members = points[groups == group]
-        cost = np.linalg.norm(members - np.median(members, axis=0), axis=1)
-        for other in taken:
-            cost[np.linalg.norm(members - other, axis=1) < 24] += _SIZE.sum()
-        taken.append(members[cost.argmin()])
-        shapes += [Dots(taken[-1][None], 12, WHITE), *badge(taken[-1], 10, group)]
-    return shapes
+    for number in reversed(largest_groups(role, _MOST_BADGES)):
+        members = points[role == number]
+        middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
+        taken.append(_clear_spot(middle, points, 1 / sizes[places], taken))
+        dots.append(Lines(np.array([[middle, taken[-1]]]), MUTED, 0.8))
+        badges += [Dots(taken[-1][None], _BADGE + 1.2, WHITE), *badge(taken[-1], _BADGE, number)]
+    return dots + badges
+
+
+def _clear_spot(
+    near: np.ndarray, points: np.ndarray, shares: np.ndarray, taken: list[np.ndarray]
+) -> np.ndarray:
+    """Where a badge hides least. Each point counts for its share of its role."""
+    reach = np.repeat([20, 30, 42, 56, 72], 12)
+    spots = near + reach[:, None] * directions(np.arange(len(reach)) * np.pi / 6 - np.pi / 3)
+    spots = np.clip(spots, _BADGE + 2, _SIZE - _BADGE - 2)
+    centres = spots @ [1, 1j]
+    hidden = np.abs(centres[:, None] - points @ [1, 1j]) < _BADGE + 4
+    cost = hidden @ shares + reach / 1500
+    for other in taken:
+        cost += 10 * (np.abs(centres - other @ [1, 1j]) < 2 * _BADGE + 3)
+    return spots[cost.argmin()]

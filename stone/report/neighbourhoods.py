@@ -1,13 +1,14 @@
 """Draw a node with its neighbours in a ring, and their other neighbours in fans beyond."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from stone.graph import Graph
 from stone.report.drawing import (
+    SMALLEST_TEXT,
     Dots,
     Drawing,
     Labels,
@@ -25,30 +26,40 @@ from stone.report.wording import counted
 MOST_NEIGHBOURS = 12
 _MOST_IN_FAN = 8
 _MOST_IN_FANS = 30
-_RING, _FAN, _FRAME = 48, 28, 212  # the two steps' lengths, and the width of the picture
-_RADII = (9.5, 7.6, 3.4)  # of a node 0, 1 and 2 steps away
+_RING, _FAN, _FRAME = 51, 26, 220  # the two steps' lengths, and the width of the picture
+_RADII = (9.5, 8.2, 3.2)  # of a node 0, 1 and 2 steps away
+_THINNEST, _THICKEST = 1.0, 3.4  # of the centre's own links
+_OUT, _IN, _BOTH = 1, 2, 3
+_WAYS = {_IN: "in", _OUT: "out", _BOTH: "both ways"}
 
 
-def positions_of(graph: Graph, ids: Sequence[Any]) -> dict[Any, int]:
-    """Find a few ids by one scan, since a look-up would first hash every id of the graph."""
-    found = np.flatnonzero(graph.ids.isin(ids))
-    return dict(zip(graph.ids[found].tolist(), found.tolist(), strict=True))
+class _Links(NamedTuple):
+    """One node's links."""
+
+    neighbours: np.ndarray  # sorted
+    ways: np.ndarray | None  # when directed
+    weights: np.ndarray | None  # when weighted; both ways are added up
 
 
 def draw_neighbourhoods(
     graph: Graph, role: np.ndarray, centres: Sequence[int], most: int = MOST_NEIGHBOURS
 ) -> dict[int, Drawing]:
     """A drawing for each of the positions ``centres``, with up to ``most`` neighbours."""
-    neighbours = _neighbour_lists(graph, centres)
-    rings = {centre: _spread(neighbours[centre], most) for centre in centres}
-    neighbours |= _neighbour_lists(graph, [node for ring in rings.values() for node in ring])
-    return {centre: _draw(graph, role, neighbours, centre, ring) for centre, ring in rings.items()}
+    links = _links_of(graph, centres)
+    rings = {centre: _ring(links[centre], most) for centre in centres}
+    links |= _links_of(graph, [n for c in centres for n in links[c].neighbours[rings[c]].tolist()])
+    return {centre: _draw(graph, role, links, centre, ring) for centre, ring in rings.items()}
 
 
-def _neighbour_lists(graph: Graph, nodes: Sequence[int]) -> dict[int, np.ndarray]:
-    """Sorted neighbours, in either direction. Finding in-neighbours scans every edge once."""
+def _links_of(graph: Graph, nodes: Sequence[int]) -> dict[int, _Links]:
+    """Links in either direction. Finding the incoming ones scans every edge once."""
+    weights = graph.weights
     if not graph.directed or not nodes:
-        return {node: _targets(graph, node) for node in nodes}
+        spans = {node: slice(*graph.indptr[node : node + 2]) for node in nodes}
+        return {
+            node: _Links(graph.indices[span], None, None if weights is None else weights[span])
+            for node, span in spans.items()
+        }
     # Several times faster than slicing columns out of the adjacency matrix.
     distinct, wanted = np.unique(nodes), np.zeros(graph.num_nodes, bool)
     wanted[distinct] = True
@@ -57,9 +68,32 @@ def _neighbour_lists(graph: Graph, nodes: Sequence[int]) -> dict[int, np.ndarray
         distinct.searchsorted(graph.indices[entries]),
         graph.indptr[1:].searchsorted(entries, "right"),
     )
-    incoming = sp.csr_array((np.ones(len(entries)), ends), shape=(len(distinct), graph.num_nodes))
-    both = graph.adjacency()[distinct] + incoming
-    return dict(zip(distinct.tolist(), np.split(both.indices, both.indptr[1:-1]), strict=True))
+    matrix = graph.adjacency()
+    incoming = sp.csr_array((matrix.data[entries], ends), shape=(len(distinct), graph.num_nodes))
+    both = matrix[distinct] + 1j * incoming  # one sum keeps the two directions apart
+    found = {}
+    for row, node in enumerate(distinct.tolist()):
+        span = slice(*both.indptr[row : row + 2])
+        sent, received = both.data[span].real, both.data[span].imag
+        ways = np.int8(_OUT) * (sent > 0) + np.int8(_IN) * (received > 0)
+        totals = None if weights is None else sent.astype(float) + received
+        found[node] = _Links(both.indices[span], ways, totals)
+    return found
+
+
+def _ring(links: _Links, most: int) -> np.ndarray:
+    """Which links to draw: some of each direction, however rare, and of those the heaviest."""
+    ways = np.zeros(len(links.neighbours)) if links.ways is None else links.ways
+    kinds = sorted((np.flatnonzero(ways == way) for way in np.unique(ways)), key=len)
+    chosen, left = [np.zeros(0, int)], len(ways)
+    for kind in kinds:
+        count = min(len(kind), max(most * len(kind) // left, 2), most)
+        if links.weights is None:
+            chosen.append(np.array(_spread(kind, count), int))
+        else:
+            chosen.append(kind[np.argsort(-links.weights[kind], kind="stable")[:count]])
+        most, left = most - count, left - len(kind)
+    return np.concatenate(chosen)
 
 
 def _targets(graph: Graph, node: int) -> np.ndarray:
@@ -79,13 +113,17 @@ def _among(nodes: Sequence[int], ordered: np.ndarray) -> np.ndarray:
 
 
 def _draw(
-    graph: Graph, role: np.ndarray, neighbours: dict[int, np.ndarray], centre: int, ring: list[int]
+    graph: Graph, role: np.ndarray, known: dict[int, _Links], centre: int, chosen: np.ndarray
 ) -> Drawing:
-    ring = sorted(ring, key=lambda node: (role[node], -len(neighbours[node])))
-    nodes = [centre, *ring]
+    own = known[centre]
+    ways = np.zeros(len(chosen)) if own.ways is None else own.ways[chosen]
+    ring = own.neighbours[chosen].tolist()
+    neighbours = {node: known[node].neighbours for node in (centre, *ring)}
+    order = np.lexsort(np.array([[-len(neighbours[n]) for n in ring], role[ring], ways]))
+    nodes = [centre, *(ring[place] for place in order)]
     inner = len(nodes)
     linked = np.array([_among(nodes, neighbours[node]) for node in nodes])
-    angles = _ring_angles(linked[1:, 1:])
+    angles = _facing_right(_ring_angles(linked[1:, 1:]), ways[order])
     points = [np.zeros((1, 2)), _RING * directions(angles)]
     links = np.argwhere(np.triu(linked)).tolist()
 
@@ -108,17 +146,39 @@ def _draw(
 
     placed = np.vstack(points)
     counts = np.flatnonzero(left_out)
-    count_points = (_RING + _FAN + 16) * directions(angles[counts])
+    count_points = (_RING + _FAN + np.array([19, 13])) * directions(angles[counts])
+    widths = _widths(own, chosen[order])
     shapes = [
-        *_edges(graph, np.array(nodes), placed, np.array(links, int).reshape(-1, 2), inner),
+        *_edges(graph, np.array(nodes), placed, np.array(links, int).reshape(-1, 2), widths),
         *_nodes(role[nodes], placed, inner),
-        Labels(count_points, [_more(left_out[place]) for place in counts], 9.5, MUTED),
+        Labels(count_points, [_more(left_out[place]) for place in counts], SMALLEST_TEXT, MUTED),
     ]
     left, top, width, height = box_around(np.vstack([placed, count_points]), 14)
-    box = (left + (width - _FRAME) / 2, top, _FRAME, height)  # one width, so one scale on the page
-    degree = len(neighbours[centre])
-    part = f"{len(ring)} of " if len(ring) < degree else ""
-    return Drawing(shapes, box, part + counted(degree, "neighbour"))
+    box = (left + (width - _FRAME) / 2, top, _FRAME, height)  # one width, so that they line up
+    return Drawing(shapes, box, _caption(own, len(ring)))
+
+
+def _caption(links: _Links, drawn: int) -> str:
+    caption = counted(len(links.neighbours), "link")
+    if links.ways is not None and len(links.ways):
+        counts = np.bincount(links.ways, minlength=_BOTH + 1)
+        caption += ": " + ", ".join(f"{counts[w]:,} {_WAYS[w]}" for w in _WAYS if counts[w])
+    return caption + (f" ({drawn} drawn)" if drawn < len(links.neighbours) else "")
+
+
+def _widths(links: _Links, chosen: np.ndarray) -> np.ndarray:
+    if links.weights is None or not len(chosen):
+        return np.full(len(chosen), 1.2)
+    shares = links.weights[chosen] / links.weights[chosen].max()
+    # Equal weights look like none at all.
+    return (_THINNEST + (_THICKEST - _THINNEST) * np.sqrt(shares) * (shares.min() < 1)).round(1)
+
+
+def _facing_right(angles: np.ndarray, ways: np.ndarray) -> np.ndarray:
+    """Turn the ring so that links come in from the left and go out to the right."""
+    if _OUT in ways:
+        return angles - angles[ways == _OUT].mean()
+    return angles + np.pi - angles[ways == _IN].mean() if _IN in ways else angles
 
 
 def _ring_angles(linked: np.ndarray) -> np.ndarray:
@@ -133,20 +193,23 @@ def _more(count: int) -> str:
 
 
 def _edges(
-    graph: Graph, nodes: np.ndarray, points: np.ndarray, links: np.ndarray, inner: int
+    graph: Graph, nodes: np.ndarray, points: np.ndarray, links: np.ndarray, widths: np.ndarray
 ) -> list[Shape]:
-    own = links[:, 0] == 0
+    """``widths`` are those of the centre's links, which come first."""
+    own, inner = links[: len(widths)], len(widths) + 1
+    styles = [(links[len(widths) :], LINE, 0.7)]
+    styles += [(own[widths == width], MUTED, width) for width in np.unique(widths).tolist()]
     shapes: list[Shape] = []
-    for chosen, colour, width in ((links[~own], LINE, 0.7), (links[own], MUTED, 1.2)):
+    for chosen, colour, width in styles:
         shapes.append(Lines(points[chosen], colour, width))
         if graph.directed and len(chosen):
             arcs = np.vstack([chosen, chosen[:, ::-1]])
             arcs = arcs[[_among([end], _targets(graph, start))[0] for start, end in nodes[arcs]]]
             paths = points[arcs]
             radii = np.select([arcs[:, 1] == 0, arcs[:, 1] < inner], _RADII[:2], _RADII[2])
-            gaps = radii + np.where(arcs[:, 1] == 0, 5, 1)
+            gaps = radii + np.where(arcs[:, 1] == 0, 9, 1.5)
             paths[:, 1] -= gaps[:, None] * unit(paths[:, 1] - paths[:, 0])
-            shapes.append(arrowheads(paths, MUTED, width, 2.5 + 1.5 * width))
+            shapes.append(arrowheads(paths, colour, min(width, 1.6), 3 + 1.2 * width))
     return shapes
 
 

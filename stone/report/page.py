@@ -13,8 +13,9 @@ from stone.linalg.axes import sample_rows
 from stone.report import palette, wording
 from stone.report.bars import size_bars, timing_bars
 from stone.report.drawing import Dots, Lines
-from stone.report.embedding_map import class_names, classes_of, draw_map
-from stone.report.neighbourhoods import MOST_NEIGHBOURS, draw_neighbourhoods, positions_of
+from stone.report.embedding_map import classes_of, draw_class_maps, draw_map, lay_out
+from stone.report.neighbourhoods import MOST_NEIGHBOURS, draw_neighbourhoods
+from stone.report.order import in_order_of, positions_of
 from stone.report.patterns import draw_role_patterns
 from stone.roles.analysis import NO_ROLE, Analysis, Roles
 
@@ -27,21 +28,19 @@ def render_report(graph: Graph, analysis: Analysis, metrics: dict[str, Any]) -> 
 
     ``metrics`` is what a run writes to metrics.json. Any of its keys may be left out.
     """
-    roles, classes = analysis.roles, classes_of(graph)
+    analysis = in_order_of(graph, analysis)
+    roles = analysis.roles
+    role = None if roles is None else roles.role.to_numpy()
     summary = metrics.get("graph") or graph.summary()
-    maps = {}
-    if roles is not None:
-        maps["role"] = draw_map(analysis.embeddings, roles.role.to_numpy())
-    if classes is not None:
-        maps["label"] = draw_map(analysis.embeddings, classes)
+    layout = lay_out(analysis.embeddings, role, classes_of(graph))
     return _TEMPLATES.get_template("report.html.j2").render(
         dataset=metrics.get("dataset", "Graph"),
         model=metrics.get("model"),
         graph=graph,
         counts=wording.headline_counts(summary),
         reading_notes=wording.reading_notes(summary),
-        maps=maps or {"plain": draw_map(analysis.embeddings, None)},
-        classes=class_names(graph),
+        main_map=draw_map(layout, role),
+        class_maps=draw_class_maps(layout, graph),
         roles=None if roles is None else _role_sections(graph, roles),
         scores=metrics.get("scores", {}),
         notes=metrics.get("notes", []),

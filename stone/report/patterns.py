@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stone.report.drawing import (
+    SMALLEST_TEXT,
     Dots,
     Drawing,
     Labels,
@@ -26,7 +27,7 @@ _LAYOUT_ROUNDS = 30
 
 
 def is_pattern(word: str) -> bool:
-    """Degree words, and the words of the ablations, are not walks and have no picture."""
+    """Words about measurements, and those of the ablations, are not walks and have no picture."""
     return re.fullmatch(r"0(-\d+)*", word) is not None
 
 
@@ -51,8 +52,8 @@ def draw_pattern(pattern: str, role: int) -> Drawing:
         *(_arrows(points, steps) if steps else []),
         Dots(points[1:], _RADIUS, FAINT),
         Dots(points[:1], _RADIUS + 1, colour),
-        Labels(points[1:], names[1:], 10.5),
-        Labels(points[:1], names[:1], 10.5, text_on(colour), bold=True),
+        Labels(points[1:], names[1:], SMALLEST_TEXT),
+        Labels(points[:1], names[:1], SMALLEST_TEXT, text_on(colour), bold=True),
     ]
     written = np.vstack([shape.points for shape in shapes if isinstance(shape, Labels)])
     return Drawing(shapes, box_around(written, 13), pattern)
@@ -74,7 +75,7 @@ def _arrows(points: np.ndarray, steps: dict[tuple[int, int], list[int]]) -> list
     return [
         Lines(paths, MUTED, 1.2),
         arrowheads(paths, MUTED, 1.2, 4.2),
-        Labels(middles + shift + side * clearance, texts, 10, INK, bold=True),
+        Labels(middles + shift + side * clearance, texts, SMALLEST_TEXT, INK, bold=True),
     ]
 
 

@@ -11,8 +11,9 @@ from stone.errors import StoneError
 from stone.graph import Graph
 from stone.report.bars import draw_bars, size_bars, timing_bars
 from stone.report.drawing import Dots, Drawing, Labels, Lines
-from stone.report.embedding_map import classes_of, draw_map
-from stone.report.neighbourhoods import draw_neighbourhoods, positions_of
+from stone.report.embedding_map import classes_of, draw_class_maps, draw_map, lay_out
+from stone.report.neighbourhoods import draw_neighbourhoods
+from stone.report.order import in_order_of, positions_of
 from stone.report.palette import MUTED
 from stone.report.patterns import draw_role_patterns
 from stone.report.wording import shortened
@@ -23,17 +24,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MARGIN, _CAPTION, _LETTER = 12, 22, 6.6
+_MOST_IN_ROW = 4
 
 
 def plot_map(graph: Graph, analysis: Analysis, by: Literal["role", "label"] = "role") -> Figure:
-    """The embeddings on two principal axes, coloured by role (if there are roles) or by label."""
-    if by == "role":
-        groups = None if analysis.roles is None else analysis.roles.role.to_numpy()
-    elif by != "label":
+    """The embeddings on two principal axes: coloured by role, or a small map for each class."""
+    if by not in ("role", "label"):
         raise StoneError(f"by must be 'role' or 'label', not {by!r}")
-    elif (groups := classes_of(graph)) is None:
+    if by == "label" and classes_of(graph) is None:
         raise StoneError("a map by label needs a graph with one label a node: use by='role'")
-    return _figure([draw_map(analysis.embeddings, groups)], zoom=1.2)
+    analysis = in_order_of(graph, analysis)
+    role = None if analysis.roles is None else analysis.roles.role.to_numpy()
+    layout = lay_out(analysis.embeddings, role, classes_of(graph))
+    return _figure(
+        [draw_map(layout, role)] if by == "role" else draw_class_maps(layout, graph), 1.6
+    )
 
 
 def plot_sizes(analysis: Analysis) -> Figure:
@@ -56,7 +61,7 @@ def plot_patterns(analysis: Analysis, role: int) -> Figure:
 
 def plot_neighbourhood(graph: Graph, analysis: Analysis, node: Any) -> Figure:
     """The node with id ``node`` and those up to two steps from it, coloured by role."""
-    role = _roles(analysis).role.to_numpy()
+    role = _roles(in_order_of(graph, analysis)).role.to_numpy()
     position = positions_of(graph, [node]).get(node)
     if position is None:
         raise StoneError(f"the graph has no node {node!r}: its ids look like {graph.ids[0]!r}")
@@ -76,18 +81,19 @@ def _roles(analysis: Analysis) -> Roles:
 
 
 def _figure(drawings: list[Drawing], zoom: float) -> Figure:
-    """Drawings side by side at one scale, each above its caption."""
+    """Drawings in rows at one scale, each above its caption."""
     from matplotlib.figure import Figure  # slow to import, and the page does without it
 
-    widths = [max(d.box[2], _LETTER * len(d.caption)) + 2 * _MARGIN for d in drawings]
+    width = max(max(d.box[2], _LETTER * len(d.caption)) for d in drawings) + 2 * _MARGIN
     height = max(drawing.box[3] for drawing in drawings) + 2 * _MARGIN + _CAPTION
-    figure = Figure(figsize=(zoom * sum(widths) / 96, zoom * height / 96))
+    columns, rows = min(len(drawings), _MOST_IN_ROW), -(-len(drawings) // _MOST_IN_ROW)
+    figure = Figure(figsize=(zoom * columns * width / 96, zoom * rows * height / 96))
+    grid = figure.add_gridspec(rows, columns, left=0, right=1, bottom=0, top=1, wspace=0, hspace=0)
     points_per_pixel = zoom * 72 / 96
-    edges = np.cumsum([0, *widths]) / sum(widths)
-    for drawing, width, start in zip(drawings, widths, edges, strict=False):
+    for place, drawing in enumerate(drawings):
         left, top, box_width, box_height = drawing.box
         x, bottom = left + box_width / 2, top + (box_height + height + _CAPTION) / 2
-        axes = figure.add_axes((start, 0, width / sum(widths), 1))
+        axes = figure.add_subplot(grid[place])
         axes.set(xlim=(x - width / 2, x + width / 2), ylim=(bottom, bottom - height))
         axes.set_axis_off()
         caption = Labels(np.array([[x, bottom - _CAPTION]]), [drawing.caption], 11, MUTED)

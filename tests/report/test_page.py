@@ -37,10 +37,10 @@ def test_the_page_shows_every_role_and_the_worst_misfit(ring):
         assert f"{role.Index} {role.description} {role.size} nodes" in page.text
         assert f"anchor {role.anchor}" in page.text
         assert role.patterns[0] in page.pieces
-        assert re.search(rf"\b{role.examples[0]} \d+ neighbour", page.text)
+        assert re.search(rf"\b{role.examples[0]} \d+ link", page.text)
     worst = analysis.roles.misfit.idxmax()
     row = f"{worst} {analysis.roles.role[worst]} {analysis.roles.misfit[worst]:.2f}"
-    assert f"clustering {row}" in page.text
+    assert row in page.text
 
 
 def test_the_page_shows_scores_notes_and_timings(ring):
@@ -62,9 +62,8 @@ def test_a_model_without_roles_gets_one_map_and_no_role_sections(ring, labelled)
     graph, analysis = ring
     graph = graph if labelled else replace(graph, labels=None, label_names=None)
     page = Page(render_report(graph, replace(analysis, roles=None, seconds={}), {}))
-    assert page.tags.count("svg") == 1
+    assert page.tags.count("svg") == (len(set(graph.labels) - {-1}) if labelled else 1)
     assert "role" not in page.text
-    assert ("by label" in page.text) == labelled
 
 
 def test_the_page_refers_to_nothing_outside_itself(ring):
@@ -82,7 +81,7 @@ def test_ids_and_names_stay_text(invent_analysis):
     metrics = {"dataset": "</title><i>\udce9.csv", "model": "<q>", "notes": ["<em>"]}
     page = Page(render_report(graph, invent_analysis(graph, 2), metrics).encode().decode())
     assert not {"script", "img", "u", "s", "i", "q", "em"} & set(page.tags)
-    assert {*ids, "<s>", "</title><i>\\udce9.csv"} <= set(page.pieces)
+    assert {*ids, "<s>: 6 nodes", "</title><i>\\udce9.csv"} <= set(page.pieces)
 
 
 def test_the_most_demanding_page_stays_under_5_mb(invent_analysis):

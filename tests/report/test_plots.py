@@ -1,8 +1,11 @@
 import io
 from dataclasses import replace
 
+import networkx as nx
+import numpy as np
 import pytest
 
+import stone
 from stone import Graph, StoneError, report
 
 
@@ -16,8 +19,8 @@ def test_the_map_has_a_point_for_each_node(ring, by):
     graph, analysis = ring
     figure = report.plot_map(graph, analysis, by)
     groups = analysis.roles.role if by == "role" else graph.labels
-    clouds = [dots for dots in figure.axes[0].collections if dots.get_alpha() < 1]
-    sizes = [list(groups).count(group) for group in set(groups)]
+    clouds = [d for axes in figure.axes for d in axes.collections if (d.get_alpha() or 1) < 1]
+    sizes = [list(groups).count(group) for group in set(groups) - {-1}]
     assert sorted(len(cloud.get_offsets()) for cloud in clouds) == sorted(sizes)
     assert figure.canvas.manager is None  # pyplot would have given it a window
 
@@ -35,16 +38,31 @@ def test_each_pattern_of_a_role_is_captioned(ring):
     assert set(analysis.roles.table["patterns"][1]) <= set(texts)
 
 
+def test_rows_in_a_networkx_graphs_own_order_give_the_same_pictures():
+    edges = list(nx.barbell_graph(6, 5).edges)
+    graph = stone.as_graph(nx.Graph(edges[::-1][3:] + edges[::-1][:3]))
+    own = stone.StructuralTopics(K=3).fit_analyse(graph)
+    assert not own.embeddings.index.equals(graph.ids)
+    by_id = own.take(np.argsort(graph.order))
+    assert report.render_report(graph, own, {}) == report.render_report(graph, by_id, {})
+    for plot in report.plot_map, lambda *both: report.plot_neighbourhood(*both, 8):
+        pictures = [io.BytesIO(), io.BytesIO()]
+        for analysis, picture in zip((own, by_id), pictures, strict=True):
+            plot(graph, analysis).savefig(picture, format="raw")
+        assert pictures[0].getvalue() == pictures[1].getvalue()
+
+
 def test_an_id_is_not_read_as_mathematics(invent_analysis):
     graph = Graph.from_edges(["$\\oops{$"], ["b"])
     figure = report.plot_neighbourhood(graph, invent_analysis(graph, 1), "$\\oops{$")
-    assert "$\\oops{$: 1 neighbour" in rendered_texts(figure)
+    assert "$\\oops{$: 1 link" in rendered_texts(figure)
 
 
 @pytest.mark.parametrize(
     ("plot", "message"),
     [
         (lambda g, a: report.plot_neighbourhood(g, a, "7"), "no node '7'"),
+        (lambda g, a: report.plot_map(g.subgraph(np.arange(9)), a), "of other nodes"),
         (lambda g, a: report.plot_patterns(a, 9), "roles are 0 to 3"),
         (lambda g, a: report.plot_sizes(replace(a, roles=None)), "no roles"),
         (lambda g, a: report.plot_map(g, a, "size"), "'role' or 'label'"),
