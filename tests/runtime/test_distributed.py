@@ -1,4 +1,5 @@
 import socket
+import subprocess
 import sys
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import stone
+from stone.runtime import distributed
 
 
 @pytest.fixture(autouse=True)
@@ -57,3 +59,45 @@ def test_the_death_of_a_rank_ends_the_job_with_no_results(command, tmp_path):
         next(worker for worker in workers if worker.environ()["RANK"] == "1").kill()
         process.communicate(timeout=120)
     assert process.returncode != 0 and not list(tmp_path.iterdir())
+
+
+def test_every_job_of_a_sweep_ends(command, tmp_path):
+    sweep = "-m", "model=roles", "model.K=2,3,4", "eval=none", "out=sweep"
+    process = command(tmp_path, *sweep, launcher=torchrun("--nproc-per-node=2"))
+    assert process.returncode == 0 and process.out.count("Results:") == 3, process.err
+
+
+LEAVING = """
+import psutil, torch, stone
+from pathlib import Path
+from stone.runtime import distributed
+
+def gloo_threads():
+    names = [Path(f"/proc/self/task/{t.id}/comm").read_text() for t in psutil.Process().threads()]
+    return sum("gloo" in name for name in names)
+
+torch.cuda.device_count = torch.cuda.set_device = None  # device=cpu must call neither
+with distributed.joined("cpu"):
+    stone.GraphSTONE(K=3, max_steps=1, device="cpu").fit(stone.load_dataset("ring", n=2))
+    assert gloo_threads() > 0
+assert gloo_threads() == 0
+"""
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="reads the names of threads from /proc")
+def test_no_thread_of_the_group_is_left_to_abort_as_python_exits(tmp_path):
+    (tmp_path / "leaving.py").write_text(LEAVING)
+    arguments = [sys.executable, *torchrun("--nproc-per-node=2"), tmp_path / "leaving.py"]
+    process = subprocess.run(arguments, capture_output=True, text=True, timeout=300)
+    assert process.returncode == 0, process.stderr
+
+
+@pytest.mark.parametrize(
+    ("rank", "message"), [("", "RANK is not set"), ("2", "does not fit"), ("x", "does not fit")]
+)
+def test_a_half_set_environment_is_named(monkeypatch, rank, message):
+    values = {"WORLD_SIZE": "2", "RANK": rank, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(stone.StoneError, match=message), distributed.joined():
+        pass
