@@ -18,6 +18,7 @@ from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.convert import as_graph
 from stone.runtime import distributed, store
+from stone.runtime.folders import PathLike
 from stone.runtime.threads import one_blas_thread
 from stone.settings import TopicSettings, settings_of
 
@@ -131,9 +132,13 @@ class Estimator(TopicSettings, BaseEstimator, ABC, Generic[Found]):
 
     def devices(self) -> dict[str, tuple[str, str]]:
         """For each stage that could use a GPU, the device that it does use, and why."""
-        return {"walks": (walk.resolve_device(self.device), f"device={self.device}")}
+        return {"walks": walk.choose_device(self.device)}
 
-    def save(self, folder: store.PathLike) -> None:
+    def notes(self, graph: Graph) -> list[str]:
+        """Sentences on what the fitted model does with this graph's data, for a run's summary."""
+        return []
+
+    def save(self, folder: PathLike) -> None:
         """Write the model to a folder, as JSON and safetensors."""
         self._check_fitted()
         learned, arrays = self._state()
@@ -146,13 +151,14 @@ class Estimator(TopicSettings, BaseEstimator, ABC, Generic[Found]):
         store.write_model(folder, description, arrays)
 
     @classmethod
-    def load(cls, folder: store.PathLike) -> Self:
+    def load(cls, folder: PathLike) -> Self:
         """Read a model that ``save`` or a run wrote. A subclass's model opens in its parent too."""
         description, arrays = store.read_model(folder)
-        saved, settings = description["class"], description["settings"]
+        saved = description["class"]
         if saved not in (cls._family(), cls.__name__):  # format 1 names a subclass itself
             home = "stone." if saved in ("GraphSTONE", "StructuralTopics") else ""
             raise StoneError(f"{folder} holds a {saved}; open it with {home}{saved}.load")
+        settings = description["settings"]
         if description["format_version"] == 1:
             cls._from_format_1(settings, description["learned"], arrays)
         if extra := sorted(set(settings) - {setting.name for setting in fields(cls)}):

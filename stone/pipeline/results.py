@@ -18,7 +18,7 @@ from stone.graph import Graph
 from stone.linalg.rows import blocks
 from stone.report import render_report
 from stone.roles import Analysis, Roles
-from stone.runtime import store
+from stone.runtime import folders
 from stone.runtime.progress import stage
 
 KIND = "a run's results"
@@ -37,7 +37,7 @@ _FORMULA, _NUMBER = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])", r"^-\d+$"
 
 
 def write(
-    out: store.PathLike,
+    out: folders.PathLike,
     graph: Graph,
     model: Estimator,
     analysis: Analysis,
@@ -47,7 +47,7 @@ def write(
     """Write the whole set of results, or nothing. Adds its own stages to ``metrics``."""
     with stage("report", metrics["seconds"]):
         page = render_report(graph, analysis, metrics)
-    with store.staged(out, KIND) as folder:
+    with folders.staged(out, KIND) as folder:
         with stage("writing", metrics["seconds"]):
             _write_parquet(folder / "embeddings.parquet", analysis.embeddings)
             if roles := analysis.roles:

@@ -14,7 +14,7 @@ from stone.evaluate.protocols import Evaluation
 from stone.pipeline import results
 from stone.pipeline.job import Job
 from stone.roles import Analysis
-from stone.runtime import distributed, store
+from stone.runtime import distributed, folders, store
 from stone.runtime.progress import stage
 from stone.runtime.threads import resolve_threads
 
@@ -28,7 +28,7 @@ class Outcome:
 def run(job: Job) -> Outcome | None:
     """Do the job and write its results. Under torchrun, only rank 0 writes and returns them."""
     job.check()
-    store.check_writable(job.out, results.KIND, results.ENTRIES)
+    folders.check_writable(job.out, results.KIND, results.ENTRIES)
     model = _loaded_model(job) if job.load else job.new_model()
     model.check_device()
     pa.set_cpu_count(resolve_threads(job.threads))
