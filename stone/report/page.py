@@ -84,7 +84,7 @@ def _role_sections(graph: Graph, roles: Roles) -> dict[str, Any]:
         "cards": cards,
         "empty": [number for number in range(len(table)) if number not in bars],
         "isolated": int(np.count_nonzero(role == NO_ROLE)),
-        "measured": list(roles.measurements.columns),
+        "measured": [name for name in roles.measurements if name in roles.table],
         "misfits": misfits,
         "usual_misfit": np.median(misfit[sample_rows(np.arange(len(misfit)), seed=0)]),
     }

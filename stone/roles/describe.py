@@ -1,48 +1,201 @@
-"""Put roles into words, from measurements of their members."""
+"""Describe roles by claims that are checked on the graph at hand."""
 
-from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from stone.linalg.axes import sample_rows
-from stone.roles.analysis import NO_ROLE
+from stone.graph import Graph
+from stone.roles.analysis import Roles, node_frame
+from stone.roles.glossary import GLOSSARY, plainest, say, show
+from stone.roles.misfit import UNUSUAL
+from stone.roles.names import Name, find_names, rule_in_words, trait_shares
+from stone.roles.questions import Questions
+from stone.roles.rules import (
+    Columns,
+    Condition,
+    Rule,
+    columns_of,
+    expression,
+    find_rules,
+    meets,
+    members_by_role,
+    rows_of,
+    some,
+    usual_ranges,
+)
 
 EXAMPLES = 5
 TELLING_PATTERNS = 3
+_MEDIANS = ("degree", "neighbour_degree", "clustering", "out_degree", "in_degree")
+_STILL_HOLDS = 0.7  # of the members, on another graph
+_EMPTY = "no node belongs mainly to this role"
 
 
-def role_statistics(
-    role: np.ndarray, memberships: np.ndarray, measurements: pd.DataFrame
-) -> pd.DataFrame:
-    """A row a role: its size and share, its members' median measurements, and examples."""
-    rows = []
-    for number in range(memberships.shape[1]):
-        members = np.flatnonzero(role == number)
-        sample = sample_rows(members, seed=0)
-        measured = measurements.iloc[sample]
-        medians = measured.median()
-        # An example is both clearly of this role and typical of it.
-        oddness = np.abs(np.log1p(measured) - np.log1p(medians)).sum(axis=1).to_numpy()
-        best = np.argsort(oddness - 2 * memberships[sample, number], kind="stable")[:EXAMPLES]
-        examples = measured.index[best].tolist()
-        share = len(members) / len(role)
-        rows.append({"size": len(members), "share": share, **medians, "examples": examples})
-    return pd.DataFrame(rows).rename_axis("role")
+@dataclass(frozen=True)
+class Descriptions:
+    """Each role's rule and name, and enough of the fitted graph to know an unlike one."""
+
+    rules: list[Rule]
+    names: list[Name]
+    shares: list[float]  # each role's, of the linked nodes
+    quartiles: dict[str, list[float]]  # of the headline measurements
+
+    @classmethod
+    def fit(cls, measurements: pd.DataFrame, role: np.ndarray, count: int) -> Self:
+        columns = columns_of(measurements)
+        rules, quartiles = find_rules(columns, role, count), _quartiles(columns)
+        samples = [rows_of(columns, some(members)) for members in members_by_role(role, count)]
+        names = find_names(samples, rules, quartiles["degree"][1])
+        return cls(rules, names, _shares(role, count).tolist(), quartiles)
+
+    def state(self) -> dict[str, Any] | None:
+        return vars(self) if self.rules else None
+
+    @classmethod
+    def restore(cls, state: dict[str, Any] | None) -> Self:
+        """Undo ``state``. With None, rules and names are found anew on each graph."""
+        if state is None:
+            return cls([], [], [], {})
+        rules = [tuple(Condition(*condition) for condition in rule) for rule in state["rules"]]
+        names = [Name(title, tuple(traits)) for title, traits in state["names"]]
+        return cls(rules, names, state["shares"], state["quartiles"])
+
+    def apply(
+        self,
+        graph: Graph,
+        measurements: pd.DataFrame,
+        role: np.ndarray,
+        memberships: np.ndarray,
+        anchor_shares: np.ndarray,
+        words: pd.DataFrame,
+    ) -> Roles:
+        """All that is said about a graph's roles. ``words`` has each one's anchor and patterns."""
+        count, ids = memberships.shape[1], measurements.index
+        known = self if self.rules else self.fit(measurements, role, count)
+        questions = Questions(graph, measurements, role, known.rules)
+        columns, groups = columns_of(measurements), members_by_role(role, count)
+        sampled, quartiles = [some(members) for members in groups], _quartiles(columns)
+        samples = [rows_of(columns, rows) for rows in sampled]
+
+        rows = []
+        for number, (rule, members) in enumerate(zip(known.rules, groups, strict=True)):
+            met, own = meets(rule, columns), sampled[number]
+            right = np.count_nonzero(met[members])
+            clear = own[met[own] & (questions.misfit[own] <= UNUSUAL)]
+            clear = clear if len(clear) else own[questions.misfit[own] <= UNUSUAL]
+            points = questions.crowds.space(rows_of(columns, clear))
+            rows.append(
+                {
+                    "size": len(members),
+                    "share": len(members) / len(role),
+                    **{n: _median(columns[n][members]) for n in _MEDIANS if n in columns},
+                    "examples": ids[clear[_typical(points, memberships[clear, number])]].tolist(),
+                    "rule": expression(rule),
+                    "rule_text": rule_in_words(rule),
+                    "coverage": right / len(members) if len(members) else np.nan,
+                    "precision": right / max(int(np.count_nonzero(met)), 1),
+                    "usual": usual_ranges(samples[number]) if len(members) else {},
+                }
+            )
+        table = pd.DataFrame(rows).rename_axis("role")
+        wording = known._wording(table, samples, quartiles["degree"][1])
+        table = wording[["description"]].join([words, table, wording["holds"]]).rename_axis("role")
+        return Roles(
+            node_frame(memberships, ids, "topic"),
+            pd.Series(role, ids, name="role"),
+            pd.Series(questions.misfit, ids, name="misfit"),
+            measurements,
+            table,
+            anchor_shares,
+            known._warning(table, _shares(role, count), quartiles),
+            questions,
+        )
+
+    def _wording(self, table: pd.DataFrame, samples: list[Columns], typical: float) -> pd.DataFrame:
+        """Each role's description, and whether its fitted name holds on these members."""
+        rows, true_names = [], None
+        for number, (title, traits) in enumerate(self.names):
+            holds = True
+            if table["size"][number]:
+                shares = trait_shares(samples[number], typical)
+                claims = [table["coverage"][number], *(shares.get(trait, 0) for trait in traits)]
+                holds = bool(min(claims) >= _STILL_HOLDS)
+            text = f"{title}: {table['rule_text'][number]}" if title else _EMPTY
+            if not holds:
+                true_names = true_names or find_names(samples, self.rules, typical)
+                text = f"{true_names[number].title} (the fitted name does not hold here)"
+            rows.append({"description": text, "holds": holds})
+        return pd.DataFrame(rows)
+
+    def _warning(
+        self, table: pd.DataFrame, shares: np.ndarray, quartiles: dict[str, list[float]]
+    ) -> str:
+        signs = []
+        for name, fitted in self.quartiles.items():
+            if name not in quartiles:
+                signs.append(f"it has no {GLOSSARY[name].title}")
+            elif _apart(name, fitted, quartiles[name]) or _apart(name, quartiles[name], fitted):
+                now = quartiles[name][1]
+                signs.append(
+                    f"its median node has {say(name, now, now)}, not {show(name, fitted[1])}"
+                )
+        signs = signs[:2]
+        if (moved := np.abs(shares - self.shares).sum() / 2) > 0.3:
+            signs.append(f"the roles' sizes differ by {moved:.0%} of the nodes")
+        if (misnamed := shares[~table["holds"]].sum()) > 0.1:
+            signs.append(f"{misnamed:.0%} of its nodes are in roles whose names no longer hold")
+        if not signs:
+            return ""
+        return (
+            f"This graph is unlike the one that the model was fitted on: {'; '.join(signs)}. "
+            "Its roles may mislead, so consider fitting a model to it."
+        )
 
 
-def descriptions(role: np.ndarray, statistics: pd.DataFrame, degrees: np.ndarray) -> list[str]:
-    """One phrase a role. Roles that would share a phrase also get their figures."""
-    typical = float(np.median(degrees[role != NO_ROLE]))
-    rows = [row for _, row in statistics.iterrows()]
-    phrases = [_phrase(row, typical) if row["size"] else "" for row in rows]
-    repeats = Counter(phrases)
-    return [
-        f"{phrase} (degree {row.degree:,.0f}, neighbours' degree {row.neighbour_degree:,.1f})"
-        if phrase and repeats[phrase] > 1
-        else phrase or "no node belongs mainly to this role"
-        for phrase, row in zip(phrases, rows, strict=True)
-    ]
+def table_from_format_1(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Format 1 never checked its names. What it did measure were medians, so say those."""
+    unknown = {"rule": "", "rule_text": "", "coverage": np.nan, "precision": np.nan, "usual": {}}
+
+    def medians(row: dict[str, Any]) -> str:
+        said = (say(name, row[name], row[name]) for name in plainest(row))
+        return f"nodes whose medians are {', '.join(said)}" if row["size"] else _EMPTY
+
+    return [row | unknown | {"description": medians(row), "holds": True} for row in rows]
+
+
+def _shares(role: np.ndarray, count: int) -> np.ndarray:
+    sizes = np.bincount(role + 1, minlength=count + 1)[1:]
+    return sizes / max(sizes.sum(), 1)
+
+
+def _quartiles(columns: Columns) -> dict[str, list[float]]:
+    linked = some(np.flatnonzero(columns["degree"]), 20_000)
+    rows = linked if len(linked) else slice(None)
+    return {
+        name: np.quantile(columns[name][rows], [0.25, 0.5, 0.75]).tolist()
+        for name in plainest(columns)
+        if GLOSSARY[name].headline
+    }
+
+
+def _apart(name: str, quartiles: list[float], others: list[float]) -> bool:
+    """Whether the median of one graph is well outside the middle half of another."""
+    slack = {"share": 0.1, "links": 0.5}.get(GLOSSARY[name].kind, 0)
+    return not others[0] / 1.25 - slack <= quartiles[1] <= others[2] * 1.25 + slack
+
+
+def _median(values: np.ndarray) -> float:
+    return float(np.median(values)) if len(values) else np.nan
+
+
+def _typical(points: np.ndarray, membership: np.ndarray) -> np.ndarray:
+    """An example is both clearly of its role and near the middle of it."""
+    if not len(membership):
+        return np.arange(0)
+    oddness = np.abs(points - np.median(points, axis=1, keepdims=True)).sum(axis=0)
+    return np.argsort(oddness - 2 * membership, kind="stable")[:EXAMPLES]
 
 
 def telling_words(topic_words: np.ndarray, frequencies: np.ndarray) -> list[np.ndarray]:
@@ -52,42 +205,3 @@ def telling_words(topic_words: np.ndarray, frequencies: np.ndarray) -> list[np.n
     best = np.argsort(-gains, axis=1, kind="stable")[:, :TELLING_PATTERNS]
     # The first always stays, so that a topic no different from the graph still shows a pattern.
     return [row[: max(1, np.sum(gain[row] > 0))] for row, gain in zip(best, gains, strict=True)]
-
-
-def _phrase(role: pd.Series, typical: float) -> str:
-    hub_degree = max(3 * typical, 6)
-    degree, around = role["degree"], role["neighbour_degree"]
-    clustered = role["clustering"] >= 0.5
-    if degree < 1.5:
-        if around < 1.5:
-            return "ends of isolated pairs"
-        if around < 2.5:
-            return "ends of chains"
-        subject = "leaves"
-    elif degree >= hub_degree:
-        subject = "hubs in dense clusters" if clustered else "hubs"
-    elif clustered:
-        subject = "members of dense clusters" if degree >= 3 else "corners of triangles"
-    elif degree < 2.5:
-        subject = "links in chains" if around < 2.5 else "two-edge connectors"
-    elif degree >= 1.5 * typical:
-        subject = "well-connected nodes"
-    else:
-        subject = "sparsely connected nodes" if degree <= typical / 1.5 else "mid-sized nodes"
-
-    if "in_degree" in role:
-        if role["out_degree"] >= 3 * role["in_degree"]:
-            subject = "mostly sending " + subject
-        elif role["in_degree"] >= 3 * role["out_degree"]:
-            subject = "mostly receiving " + subject
-    if around < 1.75:
-        return f"{subject} whose neighbours are leaves"
-    if around <= degree / 1.5:
-        return f"{subject} whose neighbours have fewer links"
-    if degree >= hub_degree:
-        return f"{subject} linked to other hubs"
-    if around >= max(hub_degree, 3 * degree):
-        return f"{subject} attached to hubs"
-    if around >= 1.5 * degree:
-        return f"{subject} next to better-connected nodes"
-    return f"{subject} among their like" if "nodes" in subject else subject

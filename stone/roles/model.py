@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 
 from stone.base import Estimator, State, prefixed, under
-from stone.errors import StoneError
 from stone.graph import Graph
 from stone.linalg.axes import SAMPLE_SIZE, sample_rows, with_width
-from stone.roles.analysis import NO_ROLE, Analysis, Roles, node_frame
-from stone.roles.describe import descriptions, role_statistics, telling_words
+from stone.roles.analysis import NO_ROLE, Analysis, node_frame, roles_of
+from stone.roles.describe import Descriptions, table_from_format_1, telling_words
 from stone.roles.documents import Corpus, Documents, Vocabulary
 from stone.roles.embedding import Projection, fit_projection
 from stone.runtime import distributed
 from stone.runtime.limits import require_memory
 from stone.runtime.progress import log, stage, tracked
-from stone.topic import Topics, fit_topics, infer_topics, misfit
+from stone.topic import Topics, fit_topics, infer_topics
 
 _HUBS_SAMPLED = 30
 
@@ -48,14 +47,14 @@ class StructuralTopics(Estimator):
 
     def transform(self, graph: Any) -> pd.DataFrame:
         """Each node's memberships (the paper's R), as (nodes, K)."""
-        return _roles_of(self.analyse(graph)).memberships
+        return roles_of(self.analyse(graph)).memberships
 
     def fit_transform(self, graph: Any, y: None = None) -> pd.DataFrame:
-        return _roles_of(self.fit_analyse(graph)).memberships
+        return roles_of(self.fit_analyse(graph)).memberships
 
     def predict(self, graph: Any) -> pd.Series:
         """Each node's role."""
-        return _roles_of(self.analyse(graph)).role
+        return roles_of(self.analyse(graph)).role
 
     def embed(self, graph: Any) -> pd.DataFrame:
         """Each node's structural embedding, as (nodes, dim), leading dimensions first."""
@@ -67,7 +66,7 @@ class StructuralTopics(Estimator):
         Sizes, medians and examples are those of ``graph``, or else of the fitted graph.
         """
         self._check_fitted()
-        return self._table.copy() if graph is None else _roles_of(self.analyse(graph)).table
+        return self._table.copy() if graph is None else roles_of(self.analyse(graph)).table
 
     @property
     def words_(self) -> list[str]:
@@ -108,8 +107,8 @@ class StructuralTopics(Estimator):
         self._width = found if isinstance(self.K, str) else int(self.K)
         if found < self._width:
             log.warning("The nodes fall into only %d of the %d roles asked for.", found, self.K)
-        analysis = self._infer(corpus, seconds, fitting=True)
-        self._table = _roles_of(analysis).table.copy()
+        analysis = self._infer(graph, corpus, seconds, fitting=True)
+        self._table = roles_of(analysis).table.copy()
         return analysis
 
     def _analyse(self, graph: Graph) -> Analysis:
@@ -118,11 +117,13 @@ class StructuralTopics(Estimator):
         with stage("walks", seconds):
             corpus = Corpus(graph, self)
             corpus.use_vocabulary(self._vocabulary)
-        return self._infer(corpus, seconds, fitting=False)
+        return self._infer(graph, corpus, seconds, fitting=False)
 
-    def _infer(self, corpus: Corpus, seconds: dict[str, float], fitting: bool) -> Analysis:
+    def _infer(
+        self, graph: Graph, corpus: Corpus, seconds: dict[str, float], fitting: bool
+    ) -> Analysis:
         with stage("roles", seconds):
-            memberships, anchor_shares, misfits, embeddings = self._infer_rows(corpus)
+            memberships, anchor_shares, embeddings = self._infer_rows(corpus)
             measurements = corpus.measurements.table()
             ids, isolated = measurements.index, corpus.measurements.degrees == 0
             largest = memberships.argmax(axis=1)
@@ -131,50 +132,43 @@ class StructuralTopics(Estimator):
                 self._order = np.argsort(-sizes, kind="stable")
             role = np.where(isolated, NO_ROLE, np.argsort(self._order)[largest])
             memberships = with_width(memberships[:, self._order], self._width)
-            memberships[isolated], misfits[isolated] = 1 / self._width, 0
+            memberships[isolated] = 1 / self._width
 
-            table = role_statistics(role, memberships, measurements)
             if fitting:
-                wording = self._explain(descriptions(role, table, corpus.measurements.degrees))
-            else:
-                wording = self._table[["description", "anchor", "patterns"]]
-            roles = Roles(
-                node_frame(memberships, ids, "topic"),
-                pd.Series(role, ids, name="role"),
-                pd.Series(misfits, ids, name="misfit"),
-                measurements,
-                wording.join(table),
-                with_width(anchor_shares[:, self._order], self._width),
+                self._descriptions = Descriptions.fit(measurements, role, self._width)
+            words = self._explain() if fitting else self._table[["anchor", "patterns"]]
+            anchor_shares = with_width(anchor_shares[:, self._order], self._width)
+            roles = self._descriptions.apply(
+                graph, measurements, role, memberships, anchor_shares, words
             )
         return Analysis(node_frame(embeddings, ids, "dim"), roles, seconds)
 
     def _infer_rows(self, corpus: Corpus) -> list[np.ndarray]:
         topics, n = self._topics, len(corpus.measurements.degrees)
         memberships, anchor_shares = np.empty((2, n, len(topics.anchors)), np.float32)
-        misfits, embeddings = np.empty(n, np.float32), np.empty((n, self.dim), np.float32)
+        embeddings = np.empty((n, self.dim), np.float32)
 
         def fill(documents: Documents) -> None:
             nodes, counts = documents.nodes, documents.counts
-            memberships[nodes] = weights = infer_topics(counts, topics.topic_words, self.inference)
+            memberships[nodes] = infer_topics(counts, topics.topic_words, self.inference)
             totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
             anchor_shares[nodes] = counts[:, topics.anchors] / totals
-            misfits[nodes] = misfit(counts, weights, topics.topic_words)
             embeddings[nodes] = self._projection(documents.blocks)
 
         for chunk in tracked(corpus.chunks(), "roles"):
             corpus.stream(fill, chunk)
-        return list(map(distributed.share_rows, (memberships, anchor_shares, misfits, embeddings)))
+        return list(map(distributed.share_rows, (memberships, anchor_shares, embeddings)))
 
-    def _explain(self, phrases: list[str]) -> pd.DataFrame:
+    def _explain(self) -> pd.DataFrame:
         words, sampled = self.words_, len(self._vocabulary.keys)
         telling = telling_words(
             self.topic_patterns_[:, :sampled], self._topics.frequencies[:sampled]
         )
         rows = [
-            (phrase, words[anchor], [words[i] for i in best]) if anchor >= 0 else (phrase, "", [])
-            for phrase, anchor, best in zip(phrases, self.anchors_, telling, strict=True)
+            (words[anchor], [words[i] for i in best]) if anchor >= 0 else ("", [])
+            for anchor, best in zip(self.anchors_, telling, strict=True)
         ]
-        return pd.DataFrame(rows, columns=["description", "anchor", "patterns"]).rename_axis("role")
+        return pd.DataFrame(rows, columns=["anchor", "patterns"]).rename_axis("role")
 
     def _require_memory(self, graph: Graph) -> None:
         columns = self.dim + 4 * (12 if isinstance(self.K, str) else self.K) + 100
@@ -192,7 +186,10 @@ class StructuralTopics(Estimator):
         arrays |= prefixed("topics", vars(self._topics))
         arrays |= prefixed("projection", vars(self._projection))
         table = self._table.astype(object).where(self._table.notna(), None)  # JSON has no NaN
-        return {"roles": table.to_dict("records")}, arrays
+        return {
+            "roles": table.to_dict("records"),
+            "descriptions": self._descriptions.state(),
+        }, arrays
 
     def _restore(self, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._order = arrays["order"]
@@ -201,6 +198,13 @@ class StructuralTopics(Estimator):
         self._projection = Projection(**under("projection", arrays))
         self._table = pd.DataFrame(learned["roles"]).rename_axis("role")
         self._width = len(self._table)
+        self._descriptions = Descriptions.restore(learned.get("descriptions"))
+
+    @classmethod
+    def _from_format_1(
+        cls, settings: dict[str, Any], learned: dict[str, Any], arrays: dict[str, np.ndarray]
+    ) -> None:
+        learned.update(roles=table_from_format_1(learned["roles"]), descriptions=None)
 
 
 def _fitting_sample(degrees: np.ndarray, seed: int) -> np.ndarray:
@@ -210,9 +214,3 @@ def _fitting_sample(degrees: np.ndarray, seed: int) -> np.ndarray:
         return linked
     hubs = linked[np.argpartition(degrees[linked], -_HUBS_SAMPLED)[-_HUBS_SAMPLED:]]
     return np.union1d(sample_rows(linked, seed), hubs)
-
-
-def _roles_of(analysis: Analysis) -> Roles:
-    if analysis.roles is None:
-        raise StoneError("this model has no structural view, so it has no roles")
-    return analysis.roles

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 import stone
-from stone.roles.analysis import Analysis, Roles, node_frame
+from stone.roles.analysis import Analysis, node_frame
+from stone.roles.describe import Descriptions
+from stone.roles.measure import Measurements
 
 
 @pytest.fixture(scope="session")
@@ -19,27 +21,11 @@ def invent_analysis():
     def invent(graph, K, patterns=lambda role: ["0-1-0"]):
         n, ids, random = graph.num_nodes, graph.ids, np.random.default_rng(0)
         role = np.arange(n) % K
-        sizes = np.bincount(role, minlength=K)
-        table = pd.DataFrame(
-            {
-                "description": "some nodes",
-                "anchor": [patterns(number)[0] for number in range(K)],
-                "patterns": [patterns(number) for number in range(K)],
-                "size": sizes,
-                "share": sizes / n,
-                "degree": 1.0,
-                "examples": [ids[number : 5 * K : K].tolist() for number in range(K)],
-            }
-        )
+        words = pd.DataFrame({"patterns": [patterns(number) for number in range(K)]})
+        words.insert(0, "anchor", words["patterns"].str[0])
         even = np.broadcast_to(np.float32(1 / K), (n, K))
-        roles = Roles(
-            node_frame(even, ids, "topic"),
-            pd.Series(role, ids),
-            pd.Series(random.random(n), ids),
-            pd.DataFrame({"degree": graph.degrees}, ids),
-            table,
-            even,
-        )
+        measured = Measurements(graph, threads=1, num_walks=1).table()
+        roles = Descriptions.fit(measured, role, K).apply(graph, measured, role, even, even, words)
         return Analysis(node_frame(random.random((n, 3), np.float32), ids, "dim"), roles)
 
     return invent

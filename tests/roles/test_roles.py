@@ -44,10 +44,10 @@ def test_results_are_on_the_simplex_and_numbered_by_size(ring, fitted):
 def test_descriptions_and_examples_match_the_ring(ring):
     model = StructuralTopics(K=5).fit(ring)
     table, roles = model.describe(), model.predict(ring)
-    phrases = table.set_index("description")
-    assert phrases.loc["hubs whose neighbours are leaves", ["size", "degree"]].tolist() == [20, 7]
-    assert phrases.loc["leaves attached to hubs", "size"] == 120
-    assert phrases.loc["members of dense clusters", "clustering"] == 1
+    phrases = table.set_index(table["description"].str.split(":").str[0])
+    assert phrases.loc["hubs", ["size", "degree"]].tolist() == [20, 7]
+    assert phrases.loc["leaves", "size"] == 120
+    assert phrases.loc["members of cliques", "clustering"] == 1
     assert all((roles[examples] == number).all() for number, examples in table["examples"].items())
 
 
@@ -64,7 +64,7 @@ def test_a_model_labels_a_larger_renumbered_ring_with_the_same_roles(ring, fitte
 def test_a_hub_larger_than_any_seen_is_still_a_hub(ring):
     model = StructuralTopics(K=5).fit(ring)
     role = model.predict(nx.star_graph(500))[0]
-    assert model.describe().loc[role, "description"] == "hubs whose neighbours are leaves"
+    assert model.describe().loc[role, "description"].startswith("hubs")
 
 
 def test_isolated_nodes_have_no_role_and_change_no_other(ring, fitted):
@@ -98,9 +98,7 @@ def test_direction_separates_senders_from_receivers():
     model = StructuralTopics(K=2).fit(graph)
     roles = model.predict(graph)
     assert roles[1] != roles[31]
-    assert (
-        model.describe().loc[roles[1], "description"] == "mostly receiving leaves attached to hubs"
-    )
+    assert model.describe().loc[roles[1], "description"].startswith("leaves that only receive")
     with pytest.raises(StoneError, match="directed=true"):
         model.transform(graph.undirected())
 
@@ -172,4 +170,4 @@ def test_a_lone_hub_has_a_role_of_its_own_at_any_size(leaves):
     star = Graph.from_edges(np.zeros(leaves, int), np.arange(1, leaves + 1))
     table = StructuralTopics().fit(star).describe()
     assert table["size"].tolist()[:2] == [leaves, 1]
-    assert table.loc[1, "description"] == "hubs whose neighbours are leaves"
+    assert table.loc[1, "description"].startswith("major hubs")

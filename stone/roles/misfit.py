@@ -1,0 +1,69 @@
+"""How unusual each node is: how far it lies from the nearest crowd of nodes.
+
+A crowd is the 1% of the nodes around some node. A smaller group cannot make itself look ordinary,
+however alike its members are, and whether or not it has a role of its own. The distance is the root
+of the mean squared distance to the crowd's members, which needs only their centre and variance.
+"""
+
+import numpy as np
+
+from stone.linalg.rows import blocks
+from stone.roles.rules import Columns, rows_of, some
+from stone.roles.space import SHAPE, Space
+
+UNUSUAL = 0.5  # a node is unusual when its misfit is above this
+CROWD_SHARE, _SMALLEST_CROWD = 0.01, 8
+_SAMPLED, _MOST_CROWDS = 2048, 160
+_LEAST_UNUSUAL_DISTANCE = 1.0
+
+
+class Crowds:
+    """The crowds of one graph, found on a sample of its linked nodes."""
+
+    def __init__(self, columns: Columns) -> None:
+        linked = np.flatnonzero(columns["degree"])
+        self.sample = rows_of(columns, some(linked, _SAMPLED) if len(linked) else np.arange(1))
+        self.space = Space(self.sample, SHAPE)
+        points = self.space(self.sample).T
+        size = min(max(_SMALLEST_CROWD, round(CROWD_SHARE * len(points))), -(-len(points) // 2))
+        lengths = np.square(points).sum(axis=1)
+        members = np.argpartition(lengths - 2 * points @ points.T, size - 1, axis=1)[:, :size]
+        centres = points[members].mean(axis=1)
+        # |x − centre|² + variance = |x|² − 2 x·centre + the members' mean squared length.
+        terms = np.column_stack([-2 * centres, lengths[members].mean(axis=1)])
+        distances = terms[:, :-1] @ points.T + terms[:, -1:] + lengths
+        kept = _covering(distances)
+        self.members, self.centres, self._terms = members[kept], centres[kept], terms[kept]
+        middle, high = np.quantile(distances[kept].min(axis=0), [0.5, 0.95])
+        self._limit = max(_LEAST_UNUSUAL_DISTANCE**2, 4 * middle, 1.5 * high)
+
+    def misfit(self, columns: Columns) -> np.ndarray:
+        """From 0, inside a crowd of identical nodes or without links, towards 1."""
+        squares = np.empty(len(columns["degree"]), np.float32)
+        for rows in blocks(len(squares), 2**15):
+            points, part = self.space(rows_of(columns, rows)), squares[rows]
+            part[:] = np.einsum("ij,ij->j", points, points)
+            points = _with_ones(points)
+            for few in blocks(len(part), 1024):  # so that the distances stay in the cache
+                part[few] += (self._terms @ points[:, few]).min(axis=0)
+        squares = np.maximum(squares, 0) * (columns["degree"] > 0)
+        return squares / (squares + np.float32(self._limit))
+
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """The number of the crowd that is nearest to each column of ``points``."""
+        return (self._terms @ _with_ones(points)).argmin(axis=0)
+
+
+def _with_ones(points: np.ndarray) -> np.ndarray:
+    return np.vstack([points, np.ones((1, points.shape[1]), np.float32)])
+
+
+def _covering(distances: np.ndarray) -> list[int]:
+    """A few crowds that do the work of all. Each next one serves the node served worst so far."""
+    best, serving = distances.min(axis=0), distances.argmin(axis=0)
+    kept: list[int] = []
+    so_far = np.full_like(best, np.inf)
+    while len(kept) < _MOST_CROWDS and (excess := so_far - best).max() > 0:
+        kept.append(int(serving[excess.argmax()]))
+        np.minimum(so_far, distances[kept[-1]], out=so_far)
+    return kept

@@ -1,0 +1,115 @@
+"""Say why a node is unusual, and gather the unusual nodes that look alike."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from stone.roles.glossary import GLOSSARY, quantity, say
+from stone.roles.misfit import CROWD_SHARE, Crowds
+from stone.roles.rules import Columns, members_by_role, rows_of, some, usual_ranges
+from stone.roles.space import squared_distances, with_ratios
+
+_MOST_CLAUSES = 2
+_WORTH_A_CLAUSE = 0.2  # of the largest squared difference from the nearest crowd
+# A group reaches this share of its first node's distance from the nearest crowd, up to a limit.
+_ALIKE, _WIDEST = 0.7, 1.3
+# The measurements by which an axis can be told, plainest first, each with the way that it runs.
+_TOLD_BY = {
+    "out_share": {"in_degree": -1, "out_degree": 1, "out_share": 1, "in_share": -1},
+    **{
+        f"{way}weight_per_link": {f"{way}weight": 1, f"{way}weight_per_link": 1}
+        for way in ("", "out_", "in_")
+    },
+}
+# Once the first is told, the others would repeat it.
+_IMPLIES = {
+    "passed_weight": ("out_weight", "in_weight"),
+    "out_weight": ("passed_weight",),
+    "in_weight": ("passed_weight",),
+    "in_degree": ("degree",),
+    "out_degree": ("degree",),
+    "neighbour_degree": ("two_step_degree", "target_degree", "source_degree"),
+}
+
+
+class Reasons:
+    """Compares a node with its role or, where that shows nothing, with the nearest crowd."""
+
+    def __init__(self, columns: Columns, role: np.ndarray, count: int, crowds: Crowds) -> None:
+        self._columns, self._role, self._crowds = columns, role, crowds
+        members, smallest = members_by_role(role, count), CROWD_SHARE / 2 * np.sum(role >= 0)
+
+        @cache
+        def of_role(number: int) -> dict[str, list[float]]:
+            if len(members[number]) < smallest:  # a rare group is no standard for its own members
+                return {}
+            return usual_ranges(with_ratios(rows_of(columns, some(members[number]))))
+
+        @cache
+        def of_crowd(number: int) -> dict[str, list[float]]:
+            return usual_ranges(with_ratios(rows_of(crowds.sample, crowds.members[number])))
+
+        self._of_role, self._of_crowd = of_role, of_crowd
+
+    def __call__(self, nodes: np.ndarray) -> list[str]:
+        own = rows_of(self._columns, nodes)
+        points = self._crowds.space(own)
+        nearest = self._crowds.nearest(points)
+        differences = points.T - self._crowds.centres[nearest]
+        values = {name: column.tolist() for name, column in with_ratios(own).items()}
+        return [
+            self._reason({name: values[name][i] for name in values}, differences[i], role, crowd)
+            for i, (role, crowd) in enumerate(zip(self._role[nodes], nearest, strict=True))
+        ]
+
+    def _reason(self, node: dict[str, float], difference: np.ndarray, role: int, crowd: int) -> str:
+        standards = {
+            "this role usually has": self._of_role(role),
+            "the nearest common nodes have": self._of_crowd(crowd),
+        }
+        clauses: list[str] = []
+        told: set[str] = set()
+        squares = np.square(difference)
+        order, axes = np.argsort(-squares, kind="stable").tolist(), self._crowds.space.axes
+        for axis in order:
+            minor = squares[axis] < _WORTH_A_CLAUSE * squares[order[0]]
+            if len(clauses) == _MOST_CLAUSES or (clauses and minor):
+                break
+            ways = _TOLD_BY.get(axes[axis], {axes[axis]: 1})
+            for who, name in product(standards, ways):
+                value, (low, high) = node[name], standards[who].get(name, (np.nan, np.nan))
+                agrees = (ways[name] * difference[axis] > 0) == (value > high)
+                if agrees and stands_out(name, value, low, high):
+                    if name not in told:
+                        clauses.append(f"{_said(node, name)}; {who} {quantity(name, low, high)}")
+                        told.update((name, *_IMPLIES.get(name, ())))
+                    break
+        if not clauses:
+            return "a rare combination: " + ", ".join(_said(node, axes[i]) for i in order[:3])
+        return ". ".join([clauses[0], *map(str.capitalize, clauses[1:])])
+
+
+def _said(node: dict[str, float], name: str) -> str:
+    return say(name, node[name], node[name])
+
+
+def stands_out(name: str, value: float, low: float, high: float) -> bool:
+    """Whether a value is clearly outside a usual range, and not just past its end."""
+    if GLOSSARY[name].kind in ("links", "weight"):
+        slack = GLOSSARY[name].kind == "links" and high == 0  # one link is not far from none
+        return value > 1.5 * high + slack or value < low / 1.5
+    return value > high + 0.1 or value < low - 0.1
+
+
+def look_alikes(crowds: Crowds, unusual: Columns) -> np.ndarray:
+    """A group number for each node. The first node not yet in a group starts the next."""
+    points = crowds.space(unusual)
+    far = np.linalg.norm(points.T - crowds.centres[crowds.nearest(points)], axis=1)
+    reach = np.minimum(_ALIKE * far, _WIDEST) ** 2
+    groups, left, number = np.empty(len(reach), np.int64), np.arange(len(reach)), 0
+    while len(left):
+        near = squared_distances(points, points[:, 0]) <= reach[left[0]]
+        groups[left[near]], number = number, number + 1
+        points, left = points[:, ~near], left[~near]
+    return groups

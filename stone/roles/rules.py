@@ -1,0 +1,214 @@
+"""Find, for each role, a few round thresholds that pick out its members.
+
+A beam search adds one condition at a time. It keeps the rule of best F1 that holds for most of the
+members, less a small price for each condition, each obscure measurement and each extra digit. The
+nodes that meet a condition are kept as bits, so trying every next condition is one array operation.
+"""
+
+import operator
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stone.roles.glossary import GLOSSARY, round_to
+
+MOST_CONDITIONS = 3
+LEAST_COVERAGE = 0.8
+_SAMPLING_MARGIN = 0.04  # over four standard errors of a coverage measured on _MEMBERS nodes
+_MEMBERS, _EVERYONE = 2048, 16_384  # sample sizes
+_TAILS = np.array([0, 0.005, 0.015, 0.03, 0.05, 0.075, 0.1, 0.13, 0.16, 0.195])
+_CONDITION_PRICE, _OBSCURITY_PRICE, _DIGIT_PRICE = 0.008, 0.007, 0.004  # in F1
+_OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
+
+
+class Condition(NamedTuple):
+    column: str
+    sign: str  # ">=", "<=" or "=="
+    threshold: float
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        # A Python float takes on the column's precision, as it does in DataFrame.eval.
+        return _OPERATORS[self.sign](values, self.threshold)
+
+
+Rule = tuple[Condition, ...]
+Columns = dict[str, np.ndarray]
+
+
+def columns_of(measurements: pd.DataFrame) -> Columns:
+    return {name: measurements[name].to_numpy() for name in measurements if name in GLOSSARY}
+
+
+def rows_of(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def meets(rule: Rule, columns: Columns) -> np.ndarray:
+    """Which nodes meet a rule. None does if it is empty, or needs a measurement that they lack."""
+    if not rule or any(condition.column not in columns for condition in rule):
+        return np.zeros(len(columns["degree"]), bool)
+    return reduce(operator.and_, (each.holds(columns[each.column]) for each in rule))
+
+
+def expression(rule: Rule) -> str:
+    """The rule for ``DataFrame.eval``.
+
+    >>> expression((Condition("degree", ">=", 35.0), Condition("clustering", "<=", 0.2)))
+    'degree >= 35 and clustering <= 0.2'
+    """
+    conditions = [f"{column} {sign} {threshold:.10g}" for column, sign, threshold in rule]
+    return " and ".join(conditions) or "degree < 0"  # an empty role's rule holds for no node
+
+
+def members_by_role(role: np.ndarray, count: int) -> list[np.ndarray]:
+    """The positions of each role's members. Nodes without a role are in none."""
+    order = np.argsort(role.astype(np.min_scalar_type(-count - 1)), kind="stable")
+    ends = np.cumsum(np.bincount(role + 1, minlength=count + 1))
+    return np.split(order, ends[:-1])[1:]
+
+
+def some(positions: np.ndarray, most: int = _MEMBERS) -> np.ndarray:
+    """All the positions, or a repeatable sample when there are many."""
+    if len(positions) <= most:
+        return positions
+    return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
+
+
+def usual_ranges(columns: Columns) -> dict[str, list[float]]:
+    """The middle 80% of each measurement. Both ends are values that occur."""
+    cut = len(columns["degree"]) // 10
+    return {name: np.sort(values)[[cut, ~cut]].tolist() for name, values in columns.items()}
+
+
+def find_rules(columns: Columns, role: np.ndarray, count: int) -> list[Rule]:
+    """A rule for each of ``count`` roles. That of an empty role has no conditions."""
+    sample = some(np.arange(len(role)), _EVERYONE)
+    everyone, sampled_role = _Bits(rows_of(columns, sample)), role[sample]
+    beam = int(np.clip(200 // count, 4, 16))
+    rules: list[Rule] = []
+    for number, members in enumerate(members_by_role(role, count)):
+        if not len(members):
+            rules.append(())
+            continue
+        inside = rows_of(columns, some(members))
+        search = _Search(inside, len(members), everyone, sampled_role != number, len(role))
+        rules.append(_with_margins(search.best(beam), inside, everyone.columns))
+    return rules
+
+
+class _Bits:
+    """Which of some nodes meet each condition, 64 nodes to a word."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self._known: dict[Condition, np.ndarray] = {}
+
+    def __call__(self, conditions: list[Condition]) -> np.ndarray:
+        for condition in conditions:
+            if condition not in self._known:
+                self._known[condition] = _packed(condition.holds(self.columns[condition.column]))
+        return np.array([self._known[condition] for condition in conditions])
+
+
+def _packed(mask: np.ndarray) -> np.ndarray:
+    words = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
+    words[: -(-len(mask) // 8)] = np.packbits(mask)
+    return words.view(np.uint64)
+
+
+def _ones(bits: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)
+
+
+class _Search:
+    """One role's candidate conditions. A rule is a tuple of positions among them."""
+
+    def __init__(
+        self, inside: Columns, size: int, everyone: _Bits, outside: np.ndarray, total: int
+    ) -> None:
+        prices = _candidates(inside)
+        self._conditions, self._prices = list(prices), np.array(list(prices.values()))
+        self._members = _Bits(inside)(self._conditions)
+        self._others = everyone(self._conditions) & _packed(outside)
+        self._sampled = len(inside["degree"])
+        self._least = LEAST_COVERAGE + _SAMPLING_MARGIN * (self._sampled < size)
+        self._other_weight = (total - size) / max(int(outside.sum()), 1) / size
+        self._kinds = pd.factorize(np.array([c.column + c.sign for c in self._conditions]))[0]
+
+    def best(self, beam: int) -> Rule:
+        tried: dict[tuple[int, ...], float] = {}
+        front: list[tuple[int, ...]] = [()]
+        for _ in range(MOST_CONDITIONS):
+            found = dict(longer for rule in front for longer in self._extended(rule, beam))
+            front = sorted(found, key=lambda rule: -found[rule])[:beam]
+            tried |= found
+        # An early threshold was set as if it stood alone, so choose each again beside the others.
+        starts = sorted(tried, key=lambda rule: -tried[rule])[: beam // 2]
+        polished = dict(self._polished(rule, tried[rule]) for rule in starts)
+        return tuple(self._conditions[i] for i in max(polished, key=lambda rule: polished[rule]))
+
+    def _polished(self, rule: tuple[int, ...], score: float) -> tuple[tuple[int, ...], float]:
+        for place in range(len(rule)):
+            for other, better in self._extended(rule[:place] + rule[place + 1 :], 1):
+                if better > score + 1e-9:
+                    return self._polished(other, better)
+        return rule, score
+
+    def _extended(self, rule: tuple[int, ...], most: int) -> list[tuple[tuple[int, ...], float]]:
+        """The best rules with one more condition, each on another measurement or side."""
+        have = list(rule)
+        coverage = _ones(self._members & np.bitwise_and.reduce(self._members[have])) / self._sampled
+        usable = np.flatnonzero(
+            (coverage >= self._least) & ~np.isin(self._kinds, self._kinds[have])
+        )
+        left = np.bitwise_and.reduce(self._others[have])
+        wrong, coverage = _ones(self._others[usable] & left) * self._other_weight, coverage[usable]
+        scores = 2 * coverage / (1 + coverage + wrong)
+        scores -= self._prices[usable] + self._prices[have].sum()
+        order = np.argsort(-scores, kind="stable")
+        firsts = order[np.sort(np.unique(self._kinds[usable[order]], return_index=True)[1])[:most]]
+        return [(tuple(sorted((*rule, int(usable[i])))), scores[i]) for i in firsts]
+
+
+def _candidates(inside: Columns) -> dict[Condition, float]:
+    """Round thresholds just outside the bulk of the members, and the price of each."""
+    prices: dict[Condition, float] = {}
+    for name, values in inside.items():
+        price = _CONDITION_PRICE + _OBSCURITY_PRICE * GLOSSARY[name].obscurity
+        ordered, cuts = np.sort(values), (_TAILS * len(values)).astype(int)
+        if values.dtype.kind in "iu":
+            # "1 link" says more than "at most 1", but "at least 7" also suits a larger hub.
+            middle = float(ordered[len(values) // 2])
+            prices[Condition(name, "==", middle)] = price + (1e-4 if middle > 1 else -1e-4)
+        for sign, edges, way in (">=", ordered[cuts], np.floor), ("<=", ordered[~cuts], np.ceil):
+            for digits in (1, 2):
+                for threshold in round_to(edges, digits, way).tolist():
+                    condition = Condition(name, sign, threshold)
+                    prices.setdefault(condition, price + _DIGIT_PRICE * (digits - 1))
+    return prices
+
+
+def _with_margins(rule: Rule, inside: Columns, everyone: Columns) -> Rule:
+    """Move each threshold that borders an empty gap into it, so that it suits like graphs too."""
+    conditions = list(rule)
+    for place, condition in enumerate(rule):
+        name, sign, threshold = condition
+        whole = inside[name].dtype.kind in "iu"
+        if sign == "==" or threshold in (-1, 0, 1) or (whole and threshold < 10):
+            continue
+        others = (*conditions[:place], *conditions[place + 1 :], Condition("degree", ">=", 1))
+        values = np.concatenate([part[name][meets(others, part)] for part in (inside, everyone)])
+        passing = condition.holds(values)
+        if passing.all():
+            continue
+        below = passing == (sign == "<=")
+        low, high = float(values[below].max()), float(values[~below].min())
+        middle = np.sqrt(low * high) if low > 0 else (low + high) / 2
+        for digits in (1, 2):
+            moved = float(round_to(round(middle) if whole else middle, digits))
+            if low + 1e-3 * abs(low) < moved < high - 1e-3 * abs(high):
+                conditions[place] = Condition(name, sign, moved)
+                break
+    return tuple(conditions)
