@@ -80,13 +80,6 @@ def infer_topics(counts: Matrix, topic_words: np.ndarray, method: str = "em") ->
     return fit_mixtures(counts, topic_words)
 
 
-def misfit(counts: Matrix, node_topics: np.ndarray, topic_words: np.ndarray) -> np.ndarray:
-    """How badly its topics explain each node: a squared Hellinger distance, from 0 to 1."""
-    expected = np.maximum(node_topics @ topic_words, 0)
-    overlap = np.sqrt(normalise_rows(dense(counts)) * expected).sum(axis=1)
-    return np.clip(1 - overlap, 0, 1)
-
-
 def _refine(counts: Matrix, topic_words: np.ndarray, steps: int) -> np.ndarray:
     """Raise the likelihood by EM on both factors. Real graphs have no perfectly pure anchors."""
     observed = np.ascontiguousarray(normalise_rows(dense(counts)).T)  # (V, nodes)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment, minimize
 
-from stone.topic import cooccurrence, fit_topics, infer_topics, misfit
+from stone.topic import cooccurrence, fit_topics, infer_topics
 from stone.topic.mixture import fit_mixtures
 
 
@@ -82,11 +82,3 @@ def test_mixtures_reach_a_general_solvers_optimum(planted):
         on_simplex = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
         best = minimize(loss, np.full(4, 0.25), bounds=[(0, 1)] * 4, constraints=on_simplex)
         assert loss(ours) < best.fun + 1e-3
-
-
-def test_misfit_is_zero_for_a_mixture_and_one_for_foreign_words():
-    topics = np.array([[0.5, 0.5, 0, 0], [0, 0.5, 0.5, 0]], np.float32)
-    counts = np.array([[1, 2, 1, 0], [0, 0, 0, 4]])
-    np.testing.assert_allclose(
-        misfit(counts, infer_topics(counts, topics), topics), [0, 1], atol=1e-4
-    )
