@@ -10,11 +10,12 @@ from sklearn.preprocessing import normalize
 from stone.base import State, prefixed, under
 from stone.errors import StoneError
 from stone.features import sources
+from stone.features.encoding import Encoding, fit_encoding
 from stone.features.reduction import damping, feature_axes, reduce_rows, smoothed_axes
-from stone.features.scaling import Scaling, fit_scaling
+from stone.features.scaling import Scaling, fit_scaling, fitting_rows
 from stone.features.shares import STRUCTURE_INPUTS, Shares, choose_shares, tightness
 from stone.graph import Graph
-from stone.linalg.axes import sample_rows, with_width
+from stone.linalg.axes import with_width
 from stone.linalg.rows import Matrix
 from stone.roles import Analysis
 from stone.runtime.threads import resolve_threads
@@ -36,8 +37,7 @@ class InputMap:
 
     source: str  # "given", or the ``features`` setting that stands in for them
     layout: Shares = field(default_factory=lambda: Shares(0))
-    width: int = 0  # of the raw features
-    names: list[str] | None = None
+    encoding: Encoding | None = None  # of given features
     patterns: np.ndarray | None = None
     columns: np.ndarray | None = None  # the ones in use, where the features are very wide
     scaling: Scaling | None = None
@@ -52,18 +52,17 @@ class InputMap:
         if source == "auto":
             source = "patterns" if graph.features is None else "given"
         self = cls(source)
-        if source == "given" and graph.features is not None:
-            self.width = graph.features.shape[1]
-            self.names = list(graph.feature_names) if graph.feature_names else None
+        if source == "given":
+            self.encoding = fit_encoding(graph)
         if source == "patterns":
             self.patterns = sources.common_patterns(graph, settings)
         features = self._raw(graph, structure, settings)
-        sample = sample_rows(np.arange(graph.num_nodes), settings.seed)
+        sample = fitting_rows(features, settings.seed)
         if features.shape[1] > sources.MOST_COLUMNS:
             self.columns = sources.common_columns(features[sample])
             features = features[:, self.columns]
         if settings.feature_scaling == "balanced":
-            self.scaling = fit_scaling(features[sample])
+            self.scaling = fit_scaling(features, sample)
         if settings.reduce_to is None:
             self.layout = choose_shares(settings, features.shape[1], None, source == "given")
         else:
@@ -75,8 +74,8 @@ class InputMap:
 
     def check(self, graph: Graph, settings: NetworkSettings) -> None:
         """Refuse features that differ from the fitted ones, before any work is done."""
-        if self.source == "given":
-            sources.given_features(graph, self.width, self.names)
+        if self.encoding:
+            self.encoding.check(graph)
         elif settings.features == "auto" and graph.features is not None:
             raise StoneError(
                 "the model was fitted without node features and cannot use this graph's; "
@@ -84,8 +83,8 @@ class InputMap:
             )
 
     def _raw(self, graph: Graph, structure: Analysis | None, settings: NetworkSettings) -> Matrix:
-        if self.source == "given":
-            features = sources.given_features(graph, self.width, self.names)
+        if self.encoding:
+            features = self.encoding.apply(graph)
             return features if self.columns is None else features[:, self.columns]
         if self.patterns is not None:
             return sources.pattern_bits(graph, settings, self.patterns)
@@ -168,7 +167,7 @@ class InputMap:
         return Inputs(views, np.array(topics, order="C"), kept)
 
     def state(self) -> State:
-        learned = {name: getattr(self, name) for name in ("source", "width", "names")}
+        learned = {"source": self.source, "encoding": self.encoding and self.encoding.state()}
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         arrays = {name: array for name, array in arrays.items() if array is not None}
         scaling = prefixed("scaling", vars(self.scaling)) if self.scaling else {}
@@ -179,4 +178,5 @@ class InputMap:
         scaling = under("scaling", arrays)
         values: dict[str, Any] = learned | {name: arrays.get(name) for name in _ARRAYS}
         values["layout"] = Shares(**learned["layout"])
+        values["encoding"] = learned["encoding"] and Encoding.restore(learned["encoding"])
         return cls(**values, scaling=Scaling(**scaling) if scaling else None)

@@ -4,50 +4,158 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import ndtri
 
-from stone.linalg.rows import Matrix, dense
+from stone.linalg.axes import sample_rows
+from stone.linalg.rows import Matrix, blocks, blocks_by_entries, dense
+
+_FEWEST_WORDS = 64  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
+_LARGEST_COUNT = 100  # times the column's typical one
+_BELL_SHAPED = 0.95  # the least correlation of a column's sorted values with a normal curve's
+_KNOTS = 128
+_CELLS_AT_ONCE = 2**19
+_MOST_RARE_COLUMNS, _ROWS_PER_RARE_COLUMN = 256, 8
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Treats mostly-zero columns as counts of words, and the others as measurements.
+    """Treats many mostly-zero columns as counts of words, and the others as measurements.
 
     A count is divided by its column's typical size, square-rooted, and weighted a little by
-    rarity. A measurement is standardised, with outliers pulled in. A row is then divided by the
-    length that it would have if its values were typical, so that large amounts stay large.
+    rarity. A measurement is standardised, with its tails pulled in; one that is skewed or has
+    outliers is first replaced by its rank, on a normal curve. A row is then divided by the length
+    that it would have if its values were typical, so that large amounts stay large.
     """
 
     is_count: np.ndarray  # (F,) bool
     shift: np.ndarray  # (F,) float64
     factor: np.ndarray  # (F,) float64
     rarity: np.ndarray  # (F,) float64: the square of a typical count, once scaled
+    ceiling: np.ndarray  # (F,) float32: the largest count that is believed
+    ranked: np.ndarray  # (R,) positions among the measurements
+    curves: np.ndarray  # (R, 2, knots) float64: rising values, and the scores that they get
 
     def __call__(self, features: Matrix) -> Matrix:
         """The scaled features, counts first. They are sparse unless there are no counts."""
         measured, counted = np.flatnonzero(~self.is_count), np.flatnonzero(self.is_count)
-        values = dense(features[:, measured] if len(counted) else features)
-        values = np.arcsinh((values - self.shift[measured]) * self.factor[measured], dtype="f8")
+        values = np.empty((features.shape[0], len(measured)), np.float32)
+        for rows in blocks(len(values) * bool(len(measured)), _rows_at_once(len(measured))):
+            part = features[rows][:, measured] if len(counted) else features[rows]
+            values[rows] = self._measurements(dense(part), measured)
         if not len(counted):
-            return (values / np.sqrt(len(measured))).astype(np.float32)
-        counts = sp.csr_array(features[:, counted] if len(measured) else features, dtype=np.float64)
-        roots = np.sign(counts.data) * np.sqrt(np.abs(counts.data))
-        counts.data = roots * self.factor[counted][counts.indices]
+            values /= np.float32(np.sqrt(len(measured)))
+            return values
+        counts = sp.csr_array(features[:, counted] if len(measured) else features, dtype=np.float32)
+        columns = counted[counts.indices]
+        roots = np.sqrt(np.minimum(np.abs(counts.data), self.ceiling[columns]))
+        counts.data = (np.copysign(roots, counts.data) * self.factor[columns]).astype(np.float32)
         squares = (counts != 0) @ self.rarity[counted] + len(measured)
-        both = sp.hstack([counts, sp.csr_array(values)], "csr")
-        return (sp.diags_array(1 / np.sqrt(np.maximum(squares, 1))) @ both).astype(np.float32)
+        both = sp.hstack([counts, sp.csr_array(values)], "csr") if len(measured) else counts
+        both.data /= np.repeat(np.sqrt(np.maximum(squares, 1), dtype="f4"), np.diff(both.indptr))
+        return both
+
+    def _measurements(self, raw: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        values = raw.astype(np.float64)
+        for column, (knots, scores) in zip(self.ranked, self.curves, strict=True):
+            values[:, column] = np.interp(values[:, column], knots, scores)
+        values -= self.shift[columns]
+        values *= self.factor[columns]
+        return np.arcsinh(values.clip(-1e38, 1e38, out=values), dtype=np.float32)
 
 
-def fit_scaling(features: Matrix) -> Scaling:
-    """Learn a ``Scaling`` from (a sample of) the rows."""
-    entries, (rows, columns) = sp.csr_array(features, dtype=np.float64), features.shape
-    present = np.bincount(entries.indices[entries.data != 0], minlength=columns)
+def fit_scaling(features: Matrix, sample: np.ndarray) -> Scaling:
+    """Learn a ``Scaling``: sizes from all the rows, and shapes from those in ``sample``."""
+    rows, width = features.shape
+    present = _present(features)
     is_count = present < rows / 2
-    typical = np.bincount(entries.indices, np.abs(entries.data), columns) / np.maximum(present, 1)
+    if np.count_nonzero(is_count) < _FEWEST_WORDS:
+        is_count[:] = False
     rarity = np.log((1 + rows) / (1 + present)) + 1
-    factor = np.sqrt(np.divide(rarity, typical, out=np.zeros(columns), where=typical > 0))
+    typical = _typical_sizes(features, is_count, present)
+    shift, factor = np.zeros(width), np.where(present > 0, np.sqrt(rarity / typical), 0)
+    ceiling = np.minimum(_LARGEST_COUNT * typical, np.finfo(np.float32).max).astype(np.float32)
 
-    shift, values = np.zeros(columns), entries[:, np.flatnonzero(~is_count)].toarray()
-    shift[~is_count], deviations = values.mean(axis=0), values.std(axis=0)
-    varies = np.ptp(values, axis=0) > 0
-    factor[~is_count] = np.divide(1, deviations, out=np.zeros_like(deviations), where=varies)
-    return Scaling(is_count, shift, factor, rarity)
+    measured, ranked, curves = np.flatnonzero(~is_count), [], []
+    normal = ndtri((np.arange(len(sample)) + 0.5) / len(sample))
+    for part in blocks(len(measured), max(1, 8 * _CELLS_AT_ONCE // rows)):
+        group = np.ascontiguousarray(dense(features[:, measured[part]]).T)
+        for position, values in enumerate(group, part.start):
+            low, high, seen = values.min(), values.max(), np.sort(values[sample])
+            mean, deviation = values.mean(dtype=np.float64), values.std(dtype=np.float64)
+            has_levels = ((values > low) & (values < high)).any()  # a flag's ranks say no more
+            if has_levels and (seen - mean) @ normal < _BELL_SHAPED * deviation * len(seen):
+                ranked.append(position)
+                curves.append(_rank_curve(np.r_[low, seen, high]))
+                scores = np.interp(seen, *curves[-1])
+                mean, deviation = scores.mean(), max(scores.std(), 0.1)
+            column = measured[position]
+            shift[column], factor[column] = mean, 1 / deviation if high > low else 0
+    shapes = np.array(ranked, np.int64), np.array(curves, np.float64).reshape(-1, 2, _KNOTS)
+    return Scaling(is_count, shift, factor, rarity, ceiling, *shapes)
+
+
+def fitting_rows(features: Matrix, seed: int) -> np.ndarray:
+    """A sorted sample of the rows, with a few more for each rare flag that it would miss."""
+    sample = sample_rows(np.arange(features.shape[0]), seed)
+    if len(sample) == features.shape[0]:
+        return sample
+    low, high = _ranges(features, sample)
+    lowest, highest = _ranges(features, np.arange(features.shape[0]))
+    missed = np.flatnonzero((low == high) & (lowest < highest))[:_MOST_RARE_COLUMNS]
+    columns = features[:, missed].tocsc() if sp.issparse(features) else None  # type: ignore[union-attr]
+    for position, column in enumerate(missed):
+        values = features[:, column] if columns is None else columns[:, [position]].toarray()
+        sample = np.union1d(sample, np.flatnonzero(values != low[column])[:_ROWS_PER_RARE_COLUMN])
+    return sample
+
+
+def scaling_from_format_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A format-1 scaling's arrays as today's: it capped no count and ranked no column."""
+    return arrays | {
+        "ceiling": np.full(len(arrays["shift"]), np.inf, np.float32),
+        "ranked": np.empty(0, np.int64),
+        "curves": np.empty((0, 2, _KNOTS)),
+    }
+
+
+def _rank_curve(ordered: np.ndarray) -> np.ndarray:
+    """Points on the map from a value to its rank's place on a normal curve. Ties share a rank."""
+    values, counts = np.unique(ordered, return_counts=True)
+    scores = ndtri((np.cumsum(counts) - counts / 2) / len(ordered))
+    chosen = scores.searchsorted(np.linspace(scores[0], scores[-1], _KNOTS))
+    return np.array([values[chosen], scores[chosen]])
+
+
+def _rows_at_once(width: int) -> int:
+    return max(1024, _CELLS_AT_ONCE // max(width, 1))
+
+
+def _row_blocks(features: Matrix) -> list[slice]:
+    if isinstance(features, np.ndarray):
+        return blocks(len(features), _rows_at_once(features.shape[1]))
+    return blocks_by_entries(features.indptr, slice(0, features.shape[0]), 8 * _CELLS_AT_ONCE)
+
+
+def _present(features: Matrix) -> np.ndarray:
+    """How many values of each column are not zero."""
+    return np.sum([(features[rows] != 0).sum(axis=0) for rows in _row_blocks(features)], axis=0)
+
+
+def _typical_sizes(features: Matrix, is_count: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Each count's geometric mean where it is not zero, which one huge value hardly moves."""
+    logs, counted = np.zeros(len(is_count)), np.flatnonzero(is_count)
+    for rows in _row_blocks(features) if len(counted) else []:
+        part = sp.csr_array(features[rows] if is_count.all() else features[rows][:, counted])
+        sizes = np.log(np.where(part.data == 0, 1, np.abs(part.data)), dtype=np.float64)
+        logs[counted] += np.bincount(part.indices, sizes, len(counted))
+    return np.exp(logs / np.maximum(present, 1))
+
+
+def _ranges(features: Matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = _rows_at_once(features.shape[1]) if isinstance(features, np.ndarray) else 2**16
+    low, high = np.full(features.shape[1], np.inf), np.full(features.shape[1], -np.inf)
+    for block in blocks(len(rows), size):
+        part = features[rows[block]]
+        low = np.minimum(low, dense(part.min(axis=0)).ravel())
+        high = np.maximum(high, dense(part.max(axis=0)).ravel())
+    return low, high

@@ -3,7 +3,6 @@
 import numpy as np
 import scipy.sparse as sp
 
-from stone.errors import StoneError
 from stone.graph import Graph
 from stone.linalg.axes import sample_rows
 from stone.linalg.rows import Matrix
@@ -17,30 +16,6 @@ PATTERN_BITS = 2500
 MOST_COLUMNS = 50_000  # of wider features, the commonest are kept; each costs a row of weights
 _RANDOM_BITS_SET = 50  # about as many as a node of a sparse graph has pattern bits
 _DEGREE_BINS = 16
-
-
-def given_features(graph: Graph, width: int, names: list[str] | None) -> Matrix:
-    """The graph's features, checked against the fitted ones and put in their column order."""
-    if graph.features is None:
-        raise StoneError(
-            f"the model was fitted with {width} node features and this graph has none; "
-            "pass them as features"
-        )
-    if names and graph.feature_names and list(graph.feature_names) != names:
-        for these, those, fault in (
-            (names, graph.feature_names, "lacks the feature"),
-            (graph.feature_names, names, "has the unknown feature"),
-        ):
-            if odd := sorted(set(these) - set(those)):
-                raise StoneError(f"this graph {fault} {odd[0]!r}; give the columns of the fit")
-        position = {name: column for column, name in enumerate(graph.feature_names)}
-        return graph.features[:, [position[name] for name in names]]
-    if graph.features.shape[1] != width:
-        raise StoneError(
-            f"the model was fitted with {width} node features and this graph has "
-            f"{graph.features.shape[1]}; give the columns of the fit"
-        )
-    return graph.features
 
 
 def common_columns(sample: Matrix) -> np.ndarray:

@@ -13,7 +13,8 @@ from stone.errors import StoneError
 from stone.graph.columns import Column, edge_columns, weight_column
 from stone.graph.graph import Graph, require_room
 from stone.graph.ids import as_id_column
-from stone.graph.node_data import with_features, with_labels
+from stone.graph.labels import label_source, with_labels
+from stone.graph.node_data import with_features
 
 
 def as_graph(
@@ -25,6 +26,7 @@ def as_graph(
     target: Column = None,
     features: Any = None,
     labels: Any = None,
+    label: Column = None,
 ) -> Graph:
     """Return a ``Graph`` for any supported graph type, leaving the input unchanged.
 
@@ -40,6 +42,9 @@ def as_graph(
     source, target : str or int
         A DataFrame's endpoint columns, by name or by number from 1.
     features, labels : DataFrame or Series indexed by node id, or an array for ids 0 … n−1
+    label : str or int
+        The column of classes, by name or by number from 1. Without ``labels`` it is taken out of
+        the features. By default it is the one called label or class.
 
     >>> as_graph(pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"]}), directed=True)
     Graph(3 nodes, 2 directed edges)
@@ -51,7 +56,8 @@ def as_graph(
         result = _from_graph_object(graph, directed, weight)
     if features is not None:
         result = with_features(result, features)
-    return result if labels is None else with_labels(result, labels)
+    labels = label_source(features, labels, label)
+    return result if labels is None else with_labels(result, labels, label)
 
 
 def refuse_settings(kind: str, **settings: Any) -> None:

@@ -1,4 +1,4 @@
-"""Attach features and labels to a graph: tables by node id, and bare arrays by row."""
+"""Attach features to a graph, and join any node data to it: tables by id, bare arrays by row."""
 
 from __future__ import annotations
 
@@ -7,80 +7,118 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.sparse as sp
 
 from stone.errors import StoneError
-from stone.graph.columns import ID_NAME, LABEL_NAME, matching
+from stone.graph.cell_types import as_floats, typed_table
+from stone.graph.columns import ID_NAME, matching
+from stone.graph.feature_columns import (
+    far_from_zero,
+    feature_names,
+    list_name,
+    positional_names,
+    with_id_codes_as_text,
+)
 from stone.graph.graph import Graph
-from stone.graph.ids import index_nodes, locate
+from stone.graph.ids import locate
 from stone.runtime.limits import require_memory
+
+# A key of a table's ``attrs``: where each column stood, from 0, before the ids were taken out.
+PLACES = "places"
 
 
 def with_features(graph: Graph, features: Any) -> Graph:
-    """Attach a DataFrame indexed by node id, or an array or sparse matrix for ids 0 … n−1."""
-    if not isinstance(features, pd.DataFrame | pd.Series):
-        matrix = _feature_matrix(_one_row_per_node(graph, features, "features"))
-        return _checked_finite(replace(graph, features=matrix, feature_names=None))
+    """Attach a table with node ids, or an array or sparse matrix for ids 0 … n−1."""
+    table = table_by_id(features)
+    if table is None:
+        array = one_row_per_node(graph, features, "features")
+        matrix = _feature_matrix(array)
+        if sp.issparse(matrix) or _loses_nothing(matrix, [array.dtype]):
+            return _checked_finite(
+                replace(graph, features=matrix, feature_names=None, feature_table=None)
+            )
+        table = pd.DataFrame(array, graph.ids, copy=False)
 
-    table = _indexed_by_id(features).infer_objects()
-    is_number = np.array([dtype.kind in "biuf" for dtype in table.dtypes], bool)
-    if not is_number.any():
-        raise StoneError("no column of the features is numeric: give each node's id, then numbers")
-    rows, unused_rows = _row_of_each_node(graph, table, "features")
-    if (rows < 0).any():
-        raise StoneError(
-            f"node {graph.ids[rows.argmin()]} has no feature row ({(rows < 0).sum():,} of "
-            f"{len(rows):,} nodes have none): add a row for each, with the id as the edges write it"
-        )
-    values = table.loc[:, is_number].to_numpy(np.float64, na_value=np.nan)[rows]
-    names = tuple(map(str, table.columns[is_number]))
     has_names = not isinstance(table.columns, pd.RangeIndex)
-    graph = replace(
-        graph, features=_feature_matrix(values), feature_names=names if has_names else None
-    )
-    return _checked_finite(graph).with_notes(
+    names = pd.Index(map(str, table.columns) if has_names else positional_names(table.shape[1]))
+    table = with_id_codes_as_text(_with_distinct_names(typed_table(table.set_axis(names, axis=1))))
+    rows, unused_rows = row_of_each_node(graph, table, "features")
+    table = table.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+
+    used = feature_names(table)
+    matrix = _as_matrix(table[used])
+    is_plain = len(used) == table.shape[1] and _loses_nothing(matrix, set(table.dtypes))
+    graph = replace(graph, features=matrix, feature_names=tuple(used))
+    graph = replace(_checked_finite(graph), feature_table=None if is_plain else table)
+    return replace(graph, feature_names=graph.feature_names if has_names else None).with_notes(
+        nodes_without_features=int(np.count_nonzero(rows < 0)),
         unused_feature_rows=unused_rows,
-        unused_feature_columns=list(map(str, table.columns[~is_number])),
+        unused_feature_columns=[*dict.fromkeys(map(list_name, table.columns.drop(used)))],
     )
 
 
-def with_labels(graph: Graph, labels: Any) -> Graph:
-    """Attach one class per node, or several 0/1 columns. Missing values and -1 mean unknown."""
-    is_table = isinstance(labels, pd.DataFrame | pd.Series)
-    if is_table:
-        table = _indexed_by_id(labels)
-    else:
-        array = _one_row_per_node(graph, labels, "labels")
-        table = pd.DataFrame(array.toarray() if sp.issparse(array) else array)
-    names = list(map(str, table.columns))
-    called_label = matching(LABEL_NAME, names)
-    unused_columns = [names[i] for i in range(len(names)) if [i] != called_label]
-    if len(called_label) == 1:
-        table = table.iloc[:, called_label]
-        graph = graph.with_notes(unused_label_columns=unused_columns)
-
-    rows, unused_rows = _row_of_each_node(graph, table, "labels")
-    if table.shape[1] == 1:
-        codes, label_names = _class_codes(table.iloc[:, 0])
-    else:
-        codes, label_names = _indicator_matrix(table), tuple(names)
-    codes = codes[rows]
-    codes[rows < 0] = -1
-    graph = replace(graph, labels=codes, label_names=label_names)
-    return graph.with_notes(unused_label_rows=unused_rows)
-
-
-def _indexed_by_id(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
-    table = pd.DataFrame(data)
-    id_columns = matching(ID_NAME, list(map(str, table.columns)))
+def table_by_id(data: Any) -> pd.DataFrame | None:
+    """A pandas, polars or Arrow table as a DataFrame indexed by node id; None for anything else."""
+    if not isinstance(data, pd.DataFrame | pd.Series):
+        if hasattr(data, "collect_schema") and not hasattr(data, "shape"):  # a polars LazyFrame
+            data = data.collect()
+        if not (hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema")):
+            return None
+        data = pa.table(data).to_pandas()
+        if isinstance(data.index, pd.RangeIndex) and not _id_columns(data):
+            # These libraries have no index, so the ids are in the first column, as in a file.
+            return without_columns(data, [0]).set_axis(pd.Index(data.iloc[:, 0]))
+    table = data.to_frame() if isinstance(data, pd.Series) else data
+    id_columns = _id_columns(table)
     if table.index.name is None and len(id_columns) == 1 and table.shape[1] > 1:
-        return table.set_index(table.columns[id_columns[0]])
+        return without_columns(table, id_columns).set_axis(pd.Index(table.iloc[:, id_columns[0]]))
     return table
 
 
-def _one_row_per_node(graph: Graph, data: Any, what: str) -> Any:
+def without_columns(table: pd.DataFrame, dropped: list[int]) -> pd.DataFrame:
+    """The table's other columns, which remember their ``PLACES``."""
+    kept = np.delete(np.arange(table.shape[1]), dropped)
+    rest = table.iloc[:, kept]
+    rest.attrs = {PLACES: tuple(kept.tolist())}
+    return rest
+
+
+def _id_columns(table: pd.DataFrame) -> list[int]:
+    return matching(ID_NAME, list(map(str, table.columns)))
+
+
+def _with_distinct_names(table: pd.DataFrame) -> pd.DataFrame:
+    """A repeated name gets a number, as when pandas reads a file: x, x.1, x.2."""
+    if table.columns.is_unique:
+        return table
+    repeats = table.columns.to_series().groupby(level=0).cumcount()
+    names = [f"{name}.{count}" if count else name for name, count in repeats.items()]
+    return _with_distinct_names(table.set_axis(names, axis=1))
+
+
+def _as_matrix(table: pd.DataFrame) -> np.ndarray:
+    if any(dtype.kind != "f" for dtype in set(table.dtypes)):
+        table = pd.DataFrame(
+            {name: as_floats(column) for name, column in table.items()}, copy=False
+        )
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(table.to_numpy(np.float32, copy=True))
+
+
+def _loses_nothing(matrix: np.ndarray, dtypes: Any) -> bool:
+    """Whether a float32 matrix says all that columns of these types said."""
+    if any(dtype.kind == "M" or isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
+        return False
+    is_exact = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
+    return not np.isnan(matrix.min(initial=0)) and (is_exact or not far_from_zero(matrix).any())
+
+
+def one_row_per_node(graph: Graph, data: Any, what: str) -> Any:
     array = data if sp.issparse(data) else np.asarray(data, object if _is_list(data) else None)
     by_id = f"give the {what} as a table with the node ids"
+    if graph.order is not None:
+        by_id += ", such as pandas.DataFrame(values, index=list(graph))"
     if not graph.ids.equals(pd.RangeIndex(graph.num_nodes)):
         raise StoneError(
             f"a bare array of {what} needs the ids 0 to n−1, but these {graph.num_nodes:,} nodes "
@@ -99,7 +137,7 @@ def _is_list(data: Any) -> bool:
     return isinstance(data, list | tuple)
 
 
-def _row_of_each_node(graph: Graph, table: pd.DataFrame, what: str) -> tuple[np.ndarray, int]:
+def row_of_each_node(graph: Graph, table: pd.DataFrame, what: str) -> tuple[np.ndarray, int]:
     """Each node's row in the table, or -1; and the number of rows that belong to no node."""
     nodes = locate(table.index, graph.ids)
     known = np.flatnonzero(nodes >= 0)
@@ -154,47 +192,21 @@ def _feature_matrix(values: Any) -> np.ndarray | sp.csr_array:
 
 
 def _checked_finite(graph: Graph) -> Graph:
+    """Refuse infinite features, and empty cells in a sparse matrix, where absent means zero."""
     features: Any = graph.features
-    if np.isfinite(features.data if sp.issparse(features) else features).all():
-        return graph
-    entries = sp.coo_array(features)
-    bad = np.isfinite(entries.data).argmin()
-    row, column = entries.row[bad], entries.col[bad]
-    name = graph.feature_names[column] if graph.feature_names else column + 1
-    raise StoneError(
-        f"feature {name} of node {graph.ids[row]} is missing or not finite ({entries.data[bad]}): "
-        "fill in a number below 3e38 in size, or remove the column"
+    if sp.issparse(features):
+        if np.isfinite(features.data).all():
+            return graph
+        entries = features.tocoo()
+        row, column = (at[np.isfinite(entries.data).argmin()] for at in entries.coords)
+    else:
+        if not (infinite := np.isinf(features)).any():
+            return graph
+        row, column = np.unravel_index(infinite.argmax(), infinite.shape)
+    name = (
+        graph.feature_names[column].removeprefix("column ") if graph.feature_names else column + 1
     )
-
-
-def _class_codes(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
-    known = column.notna().to_numpy() & (column.astype(object) != "").to_numpy(bool, na_value=False)
-    values = column[known].infer_objects()
-    if values.dtype.kind == "f" and (values % 1 != 0).any():
-        node = values.index[(values % 1 != 0).argmax()]
-        raise StoneError(
-            f"the label of node {node} is a fraction, but labels are classes: "
-            "use whole numbers or text"
-        )
-    classes, (positions,) = index_nodes(values.astype(str) if values.dtype.kind == "b" else values)
-    # -1 is a class only in the usual coding of two classes as -1 and 1, or on a wider scale.
-    if len(classes) and classes[0] == -1 and list(classes) != [-1, 1]:
-        classes, positions = classes[1:], positions - 1
-    codes = np.full(len(column), -1)
-    codes[known] = positions
-    return codes, tuple(map(str, classes))
-
-
-def _indicator_matrix(table: pd.DataFrame) -> np.ndarray:
-    valid = (table.isin([0, 1, -1]) | table.isna()).all()
-    if table.empty or not valid.all():
-        culprit = f", and {valid.idxmin()} holds other values than 0 and 1" if len(valid) else ""
-        raise StoneError(
-            f"the labels have {table.shape[1]} columns besides the id{culprit}: "
-            "call the one to use label, or give each label a column of 0 and 1"
-        )
-    matrix = table.to_numpy(np.float32, na_value=np.nan)
-    if not (matrix == 0).any() and (matrix != 1).any():
-        raise StoneError("the label columns hold no 0: write 0 where a node lacks the label")
-    unknown = ~(matrix >= 0).all(axis=1, keepdims=True)
-    return np.where(unknown, -1, matrix).astype(np.int8)
+    raise StoneError(
+        f"feature {name} of node {graph.ids[row]} is not finite ({features[row, column]}): "
+        "give a number below 3e38 in size, or remove the column"
+    )

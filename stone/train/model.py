@@ -10,7 +10,9 @@ import torch
 
 from stone.base import Estimator, State, prefixed, under
 from stone.errors import StoneError
+from stone.features.encoding import Encoding
 from stone.features.inputs import InputMap, Inputs
+from stone.features.scaling import scaling_from_format_1
 from stone.features.shares import STRUCTURE_DIMS
 from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
@@ -164,6 +166,21 @@ class GraphSTONE(NetworkSettings, Estimator):
             f"embedding {graph.num_nodes:,} nodes in {self.dim} dimensions",
             ("set batches=mini, " if training_whole else "") + "lower dim, or use model=roles",
         )
+
+    def notes(self, graph: Graph) -> list[str]:
+        """What the fitted model does to this graph's feature columns, in sentences."""
+        encoding = self._input_map.encoding
+        return encoding.report(graph) if encoding else []
+
+    @classmethod
+    def _from_format_1(
+        cls, settings: dict[str, Any], learned: dict[str, Any], arrays: dict[str, np.ndarray]
+    ) -> None:
+        inputs = learned["inputs"]
+        encoding = Encoding(inputs.pop("width"), inputs.pop("names"))
+        inputs["encoding"] = encoding.state() if inputs["source"] == "given" else None
+        if scaling := under("inputs.scaling", arrays):
+            arrays |= prefixed("inputs.scaling", scaling_from_format_1(scaling))
 
     def _state(self) -> State:
         inputs, input_arrays = self._input_map.state()

@@ -51,17 +51,15 @@ def test_unused_feature_rows_and_columns_are_noted(numbers, write):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("node,x\n0,1\n1,NaN\n2,3\n", "feature x of node 1 is missing"),
-        ("node,x,y\n0,1,1\n1,2,\n2,3,3\n", "feature y of node 1 is missing"),
-        ("node,x\n0,1\n1,1e39\n2,3\n", "feature x of node 1 is missing or not finite"),
+        ("node,x\n0,01/02/2024\n1,03/04/2024\n", "the day or the month could come first"),
+        ("node,x\n0,2024-01-02\n1,2024-01-03\n2,soon\n", "'soon', which is not a date"),
+        ("node,x\n0,1\n1,1e39\n2,3\n", "feature x of node 1 is not finite"),
         ("node,x\n0,1\n1,2x\n2,3\n", "line 3 has '2x' in column x"),
         ("node,x,y\n0,1,1\n1,2\n2,3,3\n", "line 3 has 2 columns, expected 3"),
         ("a\nb\t\n", "line 1 has 1 column, expected 2"),
-        ("node,x\n0,1\n2,3\n", "node 1 has no feature row"),
         ("node,x\n0,1\n1,2\n1,5\n2,3\n", "node 1 has several rows"),
         ("node,x\n1,1\n2,2\n3,3\n", "count nodes from 1, but the graph from 0"),
         ("0.5,1.5\n2.5,3.5\n4.5,5.5\n", "no id of the features"),
-        ("node,city\n0,Rome\n1,Oslo\n2,Bern\n", "no column of the features is numeric"),
         (",who,x\n0,2,5\n1,0,6\n2,1,7\n", "call the right one node"),
     ],
 )
@@ -98,7 +96,7 @@ def test_labels_may_be_text_missing_or_several(names, write, content, codes, cla
     ("content", "expected"),
     [
         ("0,a\n0,b\n", "give each label a column"),
-        ("node,kind,city\n0,a,Rome\n", "call the one to use label"),
+        ("node,kind,city\n0,a,Rome\n", "set `label` to the one to use"),
         ("node,a,b\n0,1,\n1,,1\n", "write 0 where"),
         ("a\nb\na\n", "has 1 column"),
     ],
@@ -133,3 +131,66 @@ def test_bare_arrays_are_read_by_row(numbers, tmp_path):
 def test_a_bare_array_needs_ids_from_zero(write, tmp_path, refusal, edges, expected):
     np.save(tmp_path / "x.npy", FEATURES)
     assert expected in refusal(read_graph, write(edges), features=tmp_path / "x.npy")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "", "NaN"], [1, np.nan, np.nan]),
+        (["NA", "NA", "2.5"], [np.nan, np.nan, 2.5]),
+        (["TRUE", "", "false"], [1, np.nan, 0]),
+        (["$1.50", '"-$1,000.25"', ""], [1.5, -1000.25, np.nan]),
+        (["12%", "7.5 %", "n/a"], [12, 7.5, np.nan]),
+    ],
+)
+def test_numbers_may_have_gaps_and_units(numbers, write, cells, expected):
+    content = "node,x,z\n" + "".join(f"{node},{cell},0\n" for node, cell in enumerate(cells))
+    graph = read_graph(numbers, features=write(content, "features.csv"))
+    np.testing.assert_array_equal(graph.features[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%d-%b-%y",
+        "%d %B %Y",
+        "%b %d, %Y",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y-%m-%dT02:00:00+02:00",
+        "%m/%d/%Y %I:%M %p",
+    ],
+)
+def test_dates_are_read_however_they_are_written(numbers, write, layout):
+    dates = pd.to_datetime(["2023-05-02", "2024-11-28"])
+    content = 'node,since\n0,"{}"\n1,NA\n2,"{}"\n'.format(*dates.strftime(layout))
+    graph = read_graph(numbers, features=write(content, "features.csv"))
+    assert graph.feature_table["since"].tolist() == [dates[0], pd.NaT, dates[1]]
+
+
+@pytest.mark.parametrize("layout", ['"{}, {}"', '"[{}, {}]"', "[{} {}]", '"{},{}"', "{};{}"])
+def test_lists_are_spread_and_answers_withheld(numbers, write, layout):
+    rows = [f"{i},{i % 2},{i > 0},{layout.format(*map(float, FEATURES[i]))}" for i in range(3)]
+    path = write("\n".join(["node_id,label,train_mask,feat", *rows]), "nodes.csv")
+    graph = read_graph(numbers, features=path, labels=path)
+    assert (graph.feature_names, graph.features.tolist()) == (("feat[0]", "feat[1]"), FEATURES)
+    assert graph.notes["unused_feature_columns"] == ["label", "train_mask"]
+    assert graph.labels.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("label", ["team", "TEAM", 4, "4"])
+def test_display_names_are_not_classes_and_label_picks_the_column(write, refusal, label):
+    edges = write("0 1\n2 3\n4 5\n")
+    rows = "".join(f"{i},name {i},{i * i},{i % 2}\n" for i in range(6))
+    nodes = write(f"Id,Label,area,team\n{rows}", "nodes.csv")
+    assert "set `label` to the column of classes" in refusal(read_graph, edges, labels=nodes)
+    assert "matches none" in refusal(read_graph, edges, labels=nodes, label="tema")
+    for labels in (nodes, None):
+        graph = read_graph(edges, features=nodes, labels=labels, label=label)
+        assert graph.labels.tolist() == [0, 1] * 3
+        assert (graph.feature_names, graph.features.shape) == (("area",), (6, 1))

@@ -127,12 +127,11 @@ def test_mismatched_features_are_refused_and_reordered_ones_are_matched(ring):
     table = pd.DataFrame(np.random.default_rng(0).random((460, 3)), columns=["a", "b", "c"])
     model = small()
     fitted = model.fit_transform(stone.as_graph(ring, features=table))
-    reordered = model.transform(stone.as_graph(ring, features=table[["c", "a", "b"]]))
+    reordered = model.transform(stone.as_graph(ring, features=table[["c", "a", "b"]].assign(d=1)))
     np.testing.assert_allclose(reordered, fitted, atol=1e-5)
     for features, message in [
         (None, "has none"),
         (table[["a", "b"]], "lacks the feature 'c'"),
-        (table.assign(d=1), "unknown feature 'd'"),
         (table.to_numpy()[:, :2], "3 node features and this graph has 2"),
     ]:
         with pytest.raises(StoneError, match=message):

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from stone.data.datasets.download import fetch
 from stone.graph import Graph
-from stone.graph.node_data import with_labels
+from stone.graph.labels import with_labels
 
 LARVAL_CELL_TYPES = {"K": "Kenyon cell", "I": "input", "O": "output", "P": "projection"}
 WORM_NEURON_TYPES = ("sensory", "interneuron", "motor")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stone.data.readers.layout import counts_from_zero, detect_layout, heads_numbers
-from stone.data.readers.numbers import MISSING, is_number, share_of_numbers, without_missing
+from stone.data.readers.numbers import (
+    MISSING,
+    is_number,
+    parse_numbers,
+    share_of_numbers,
+    without_missing,
+)
 from stone.data.readers.table import Table, read_table
 from stone.data.readers.text import Row
 from stone.errors import StoneError
 from stone.graph.columns import ID_NAME, LABEL_NAME, UNNAMED, display_names, matching
 from stone.graph.ids import locate
+from stone.graph.node_data import PLACES, without_columns
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+UNIT = r"^([-+−]?)[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹%]$"
 # Among text labels these may be classes: North America, or no symptoms.
 MISSING_TEXT = tuple(word for word in MISSING if word not in ("na", "none", "-"))
 
@@ -39,6 +48,7 @@ def read_node_table(
     shown = display_names(names)
     has_names = layout.names and not counts_from_zero([names[i] for i in kept])
     frame.columns = pd.Index([shown[i] for i in kept]) if has_names else pd.RangeIndex(len(kept))
+    frame.attrs = {PLACES: tuple(kept)}
     return frame.set_axis(pd.Index(table.ids(id_at).to_pandas(), name="node"))
 
 
@@ -48,17 +58,28 @@ def index_by_id(frame: pd.DataFrame, has_index: bool, ids: pd.Index) -> pd.DataF
         frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
     names = list(map(str, frame.columns))
     id_at = _id_column(names, lambda i: frame.iloc[:, i], ids)
-    kept = [i for i in range(len(names)) if i != id_at and not _is_saved_index(names, i)]
-    return frame.iloc[:, kept].set_axis(pd.Index(frame.iloc[:, id_at], name="node"))
+    rest = without_columns(frame, [id_at, 0] if _is_saved_index(names, 0) else [id_at])
+    return rest.set_axis(pd.Index(frame.iloc[:, id_at], name="node"))
 
 
 def feature_column(table: Table, column: int) -> Any:
     """Numbers, unless the column is plainly text. A word among numbers is an error."""
     cells = table.columns[column]
-    if (truths := _truth_values(cells)) is not None:
-        return truths
-    is_text = pa.types.is_string(cells.type) and share_of_numbers(cells.slice(0, 1000)) < 0.5
-    return cells.to_pandas() if is_text else table.numbers(column)
+    if not pa.types.is_string(cells.type):
+        return table.numbers(column)
+    examples = without_missing(cells.slice(0, 200)).drop_null()
+    if len(examples) < 100:
+        examples = without_missing(cells).drop_null()[:1000]
+    if share_of_numbers(examples) >= 0.5 or not len(examples):
+        return table.numbers(column)
+    if pc.all(pc.match_substring_regex(examples, UNIT)).as_py():
+        bare = pc.replace_substring_regex(cells, UNIT, r"\1")
+        if share_of_numbers(bare) == 1:
+            return parse_numbers(
+                bare, table.layout.separator, partial(table.describe, column=column)
+            )
+    truths = _truth_values(cells)
+    return without_missing(cells, MISSING_TEXT).to_pandas() if truths is None else truths
 
 
 def label_column(table: Table, column: int) -> Any:
@@ -76,7 +97,7 @@ def label_column(table: Table, column: int) -> Any:
 def _truth_values(cells: pa.ChunkedArray) -> np.ndarray | None:
     if not pa.types.is_string(cells.type):
         return None
-    words = pc.utf8_lower(without_missing(cells.slice(0, 1000))).unique().drop_null().to_pylist()
+    words = pc.utf8_lower(without_missing(cells.unique())).unique().drop_null()[:3].to_pylist()
     if not words or not TRUTH_VALUES.keys() >= set(words):
         return None
     return pc.utf8_lower(cells).to_pandas().map(TRUTH_VALUES).to_numpy(float)

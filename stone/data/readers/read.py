@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.columns import Column
 from stone.graph.convert import from_frame, refuse_settings
-from stone.graph.node_data import with_features, with_labels
+from stone.graph.labels import label_source, with_labels
+from stone.graph.node_data import with_features
 
 FilePath = str | os.PathLike[str]
 
@@ -53,6 +55,7 @@ def read_graph(
     *,
     features: FilePath | None = None,
     labels: FilePath | None = None,
+    label: Column = None,
     directed: bool = False,
     weight: Column = None,
     source: Column = None,
@@ -68,6 +71,9 @@ def read_graph(
         An edge list, or a Parquet, Matrix Market, GraphML, GML, Pajek or .npz file.
     features, labels : path
         A text or Parquet table with a column of node ids, or a .npy or .npz array for ids 0 … n−1.
+    label : str or int
+        The column of classes, by name or by number from 1. Without ``labels`` it is taken out of
+        the features. By default it is the one called label or class.
     directed : bool
         Keep the direction of the edges.
     weight : str, int or False
@@ -82,6 +88,7 @@ def read_graph(
     """
     if edges is None:
         raise StoneError("dataset=file needs a file of edges: add dataset.edges=PATH")
+    labels = label_source(features, labels, label)
     given = {"edges": edges, "features": features, "labels": labels}
     paths = {key: _existing_file(key, path) for key, path in given.items() if path is not None}
     _check_types(directed, header, weight, source, target)
@@ -91,7 +98,10 @@ def read_graph(
         graph = _read_edges(paths["edges"], directed, weight, source, target, header, encoding)
         if graph.num_nodes == 0:
             raise StoneError("the graph has no nodes: check the export that wrote it")
-    for what, attach in (("features", with_features), ("labels", with_labels)):
+    for what, attach in (
+        ("features", with_features),
+        ("labels", partial(with_labels, label=label)),
+    ):
         if what in paths:
             with _reading(paths[what]):
                 graph = attach(graph, _read_node_data(paths[what], what, graph, encoding))
