@@ -8,15 +8,15 @@ import torch
 
 from stone.nn.backend import dgl
 
-_MOST_REPEATED = 1_000_000  # weights; past this, repeating them costs more than it saves
+_MOST_REPEATED = 5_000_000  # edges × columns; DGL takes up to 1.5 times as long here, and 7 beyond
 
 
 def aggregate(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
     """``out[i] = Σ weights[e] · x[j]`` over the edges ``e = j → i`` of a DGL graph or block.
 
-    ``x`` is (source nodes, D) and ``weights`` is (edges,). DGL vectorises only operands of one
-    shape, so it needs the weights repeated across columns, and PyPI's build refuses CUDA tensors.
-    A large sum, or one off the graph's device, is therefore a torch sparse product.
+    ``x`` is (source nodes, D) and ``weights`` is (edges,). DGL does the sum, but for two cases
+    that take a torch sparse product: a GPU, which PyPI's build of DGL refuses, and a very large
+    sum, where DGL is slow because it needs the weights repeated across columns.
     """
     if graph.num_edges() == 0:
         return x[:1].expand(graph.num_dst_nodes(), -1) * 0
@@ -37,22 +37,24 @@ def csr_tensor(indptr: Any, indices: Any, values: Any, columns: int) -> torch.Te
         return torch.sparse_csr_tensor(indptr, indices, values, shape, check_invariants=False)
 
 
-_layouts: WeakKeyDictionary[Any, dict[tuple, list[torch.Tensor]]] = WeakKeyDictionary()
+Layout = list[torch.Tensor]  # offsets, neighbours and edge ids
+_uploaded: WeakKeyDictionary[Any, dict[tuple, tuple[torch.Tensor, Layout]]] = WeakKeyDictionary()
 
 
-def _layout(graph: Any, form: str, device: torch.device) -> list[torch.Tensor]:
-    """The graph's offsets, neighbours and edge ids, built and uploaded once."""
-    known = _layouts.setdefault(graph, {})
-    if (form, device) not in known:
-        indptr, indices, edge_ids = graph.adj_tensors(form)
+def _layout(graph: Any, form: str, device: torch.device) -> Layout:
+    """The graph's present edges on ``device``. They are uploaded again only after a change."""
+    indptr, indices, edge_ids = graph.adj_tensors(form)
+    known = _uploaded.setdefault(graph, {})
+    # DGL gives a changed graph new arrays. Holding the old one keeps its address from being reused.
+    if (form, device) not in known or known[form, device][0].data_ptr() != indptr.data_ptr():
         # DGL returns no edge ids when they are already in order.
         parts = indptr, indices, edge_ids if len(edge_ids) else torch.arange(len(indices))
-        known[form, device] = [part.to(device) for part in parts]
-    return known[form, device]
+        known[form, device] = indptr, [part.to(device) for part in parts]
+    return known[form, device][1]
 
 
-def _product(graph: Any, form: str, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    indptr, indices, edge_ids = _layout(graph, form, x.device)
+def _product(layout: Layout, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    indptr, indices, edge_ids = layout
     return csr_tensor(indptr, indices, weights.index_select(0, edge_ids), len(x)) @ x
 
 
@@ -62,16 +64,17 @@ class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: torch.Tensor, weights: torch.Tensor, graph: Any) -> torch.Tensor:
         ctx.save_for_backward(x, weights)
-        ctx.graph = graph
-        return _product(graph, "csc", x, weights)
+        # The graph may change before the backward pass.
+        ctx.transposed = _layout(graph, "csr", x.device) if ctx.needs_input_grad[0] else None
+        ctx.ends = graph.edges() if ctx.needs_input_grad[1] else None
+        return _product(_layout(graph, "csc", x.device), x, weights)
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         x, weights = ctx.saved_tensors
-        by_x = by_weight = None
-        if ctx.needs_input_grad[0]:
-            by_x = _product(ctx.graph, "csr", gradient, weights)
-        if ctx.needs_input_grad[1]:
-            sources, targets = (ends.to(x.device) for ends in ctx.graph.edges())
+        by_x = _product(ctx.transposed, gradient, weights) if ctx.transposed else None
+        by_weight = None
+        if ctx.ends:
+            sources, targets = (ends.to(x.device) for ends in ctx.ends)
             by_weight = (x[sources] * gradient[targets]).sum(dim=1)
         return by_x, by_weight, None

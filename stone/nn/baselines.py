@@ -1,12 +1,14 @@
 """GCN, GAT and GraphSAGE encoders, on DGL's own layers."""
 
 import math
+from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
 
+from stone.errors import StoneError
 from stone.nn.backend import dgl
 from stone.nn.conv import Features
 from stone.nn.encoder import Encoder, View, Weights, widths
@@ -23,12 +25,14 @@ def baseline_encoder(kind: str, in_feats: int, hidden: int, out_feats: int, laye
         convs = [NormalisedConv(*size, allow_zero_in_degree=True) for size in sizes]
     elif kind == "sage":
         convs = [dgl.nn.SAGEConv(*size, "mean") for size in sizes]
-    else:
+    elif kind == "gat":
         heads = [math.gcd(hidden, GAT_HEADS)] * (layers - 1) + [1]
         convs = [
             dgl.nn.GATConv(width, out // count, count, allow_zero_in_degree=True)
             for (width, out), count in zip(sizes, heads, strict=True)
         ]
+    else:
+        raise StoneError(f"the baseline must be gcn, gat or sage, got {kind!r}")
     narrows = in_feats > sizes[0][1]  # otherwise it is cheaper to aggregate the inputs themselves
     if narrows:
         convs[0] = ProjectFirst(convs[0])
@@ -40,7 +44,7 @@ def baseline_encoder(kind: str, in_feats: int, hidden: int, out_feats: int, laye
 class NormalisedConv(dgl.nn.GraphConv):  # type: ignore[name-defined]
     """Edge weights are taken to be normalised. Without them DGL does it, in a far faster kernel."""
 
-    def forward(self, graph: Any, feat: Features, edge_weight: Weights) -> torch.Tensor:
+    def forward(self, graph: Any, feat: Features, edge_weight: Weights = None) -> torch.Tensor:
         self._norm = "both" if edge_weight is None else "none"
         return super().forward(graph, feat, edge_weight=edge_weight)
 
@@ -51,6 +55,7 @@ class ProjectFirst(nn.Module):
     def __init__(self, conv: Any) -> None:
         super().__init__()
         self.conv, self.own = conv, None
+        self._whole = [deepcopy(conv)]  # in a list, so that its parameters are not this module's
         if isinstance(conv, dgl.nn.GraphConv):
             self.neighbour, conv.weight = conv.weight, None
         elif isinstance(conv, dgl.nn.GATConv):
@@ -60,7 +65,14 @@ class ProjectFirst(nn.Module):
             self.neighbour = _take_weight(conv, "fc_neigh")
             self.own = _take_weight(conv, "fc_self")
 
-    def forward(self, graph: Any, feat: Features, edge_weight: Weights) -> torch.Tensor:
+    def reset_parameters(self) -> None:
+        whole = deepcopy(self._whole[0])
+        for part in reversed([*whole.modules()]):
+            if hasattr(part, "reset_parameters"):
+                part.reset_parameters()
+        self.load_state_dict(ProjectFirst(whole).state_dict())
+
+    def forward(self, graph: Any, feat: Features, edge_weight: Weights = None) -> torch.Tensor:
         count = graph.num_dst_nodes()
         source, destination = feat if isinstance(feat, tuple) else (feat, feat)
         messages = project(source, self.neighbour)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from stone.errors import StoneError
 from stone.nn.aggregation import aggregate, weight_totals
 from stone.nn.backend import dgl
 from stone.nn.projection import project
@@ -36,9 +37,9 @@ def topic_weights(
 class TopicConv(nn.Module):
     """``hᵢ' = W_self hᵢ + W_neighbour Σⱼ w_ij hⱼ + b``, on a whole graph or a block.
 
-    The weights come from ``topic_weights`` and already sum to one. ``aggregator="mean"`` divides
-    by the degree again, as GraphSAGE's mean applied to Eq. 3 does. ``W_self`` starts at zero,
-    since Eq. 3 has no such term and GraphSAGE does.
+    The weights come from ``topic_weights`` and already sum to one; without any, a node's neighbours
+    count equally. ``aggregator="mean"`` divides by the degree again, as GraphSAGE's mean applied to
+    Eq. 3 does. ``W_self`` starts at zero, since Eq. 3 has no such term and GraphSAGE does.
 
     >>> graph = dgl.graph(([0, 1, 2], [1, 2, 0]))
     >>> weights = topic_weights(graph, torch.full((3, 2), 0.5))
@@ -48,14 +49,26 @@ class TopicConv(nn.Module):
 
     def __init__(self, in_feats: int, out_feats: int, aggregator: str = "sum") -> None:
         super().__init__()
+        if aggregator not in ("sum", "mean"):
+            raise StoneError(f"aggregator must be sum or mean, got {aggregator!r}")
         self.aggregator = aggregator
-        self.own = nn.Parameter(torch.zeros(in_feats, out_feats))
-        self.neighbour = nn.Parameter(nn.init.xavier_uniform_(torch.empty(in_feats, out_feats)))
-        self.bias = nn.Parameter(torch.zeros(out_feats))
+        self.own = nn.Parameter(torch.empty(in_feats, out_feats))
+        self.neighbour = nn.Parameter(torch.empty(in_feats, out_feats))
+        self.bias = nn.Parameter(torch.empty(out_feats))
+        self.reset_parameters()
 
-    def forward(self, graph: Any, feat: Features, edge_weight: torch.Tensor) -> torch.Tensor:
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.own)
+        nn.init.xavier_uniform_(self.neighbour)
+        nn.init.zeros_(self.bias)
+
+    def forward(
+        self, graph: Any, feat: Features, edge_weight: torch.Tensor | None = None
+    ) -> torch.Tensor:
         """``feat`` is (source nodes, in), dense or sparse CSR, or a (source, destination) pair."""
         count, width = graph.num_dst_nodes(), len(self.bias)
+        if edge_weight is None:
+            edge_weight = 1 / graph.in_degrees()[graph.edges()[1]].to(self.bias)
         if not isinstance(feat, tuple) and feat.is_sparse_csr:
             # One product serves both terms: a sparse tensor cannot be sliced.
             projected = project(feat, torch.cat([self.own, self.neighbour], dim=1))

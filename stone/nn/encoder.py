@@ -34,8 +34,19 @@ class Encoder(nn.Module):
         super().__init__()
         self.views: Any = nn.ModuleList(views)
 
+    def reset_parameters(self) -> None:
+        for view in self.views:
+            for layer in view.layers:
+                for part in layer.modules():
+                    if isinstance(part, nn.Linear):  # DGL's own resets leave out their biases
+                        part.reset_parameters()
+                layer.reset_parameters()
+
     def forward(
-        self, graph: Any, feats: Sequence[torch.Tensor], edge_weight: Weights | Sequence[Weights]
+        self,
+        graph: Any,
+        feats: Sequence[torch.Tensor],
+        edge_weight: Weights | Sequence[Weights] = None,
     ) -> torch.Tensor:
         """Embed the destination nodes from one input a view.
 

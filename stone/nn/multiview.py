@@ -38,18 +38,25 @@ class MultiViewGCN(Encoder):
             return [TopicConv(*size, aggregator) for size in widths(width, between, out, layers)]
 
         if start_smoothed:
-            linear = convs(in_feats[0], out_feats, out_feats)
-            for conv in linear:
-                conv.start_as_smoothing(OWN_SHARE)
-            feature_view = View(linear, None)
+            feature_view = View(convs(in_feats[0], out_feats, out_feats), None)
         else:
             feature_view = View(convs(in_feats[0], hidden, out_feats), functional.relu)
         narrow = min(hidden, out_feats)
         others = [View(convs(width, hidden, narrow), functional.relu) for width in in_feats[1:]]
         super().__init__([feature_view, *others])
-        self.scale_views, self.skip = scale_views, skip
+        self.scale_views, self.skip, self.start_smoothed = scale_views, skip, start_smoothed
         self.fusion = nn.Linear(out_feats + narrow * len(others), out_feats)
-        if start_smoothed:
+        self._start()
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        self.fusion.reset_parameters()
+        self._start()
+
+    def _start(self) -> None:
+        if self.start_smoothed:
+            for conv in self.views[0].layers:
+                conv.start_as_smoothing(OWN_SHARE)
             nn.init.zeros_(self.fusion.weight)
             nn.init.zeros_(self.fusion.bias)
 

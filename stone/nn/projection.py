@@ -11,9 +11,17 @@ _transposes = WeakIdKeyDictionary()
 
 def project(features: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     """``features @ weight``. For CSR features this is several times faster than torch's product."""
-    return (
-        _SparseProjection.apply(features, weight) if features.is_sparse_csr else features @ weight
-    )
+    if features.is_sparse_csr and not features.requires_grad:
+        return _SparseProjection.apply(features, weight)
+    return features @ weight
+
+
+def _transposed(features: torch.Tensor) -> torch.Tensor:
+    """The CSC form. Full batches pass one tensor at every step, so it is kept until changed."""
+    parts = features.crow_indices(), features.col_indices(), features.values()
+    if features not in _transposes or not all(map(torch.equal, parts, _transposes[features][0])):
+        _transposes[features] = [part.clone() for part in parts], features.to_sparse_csc()
+    return _transposes[features][1]
 
 
 class _SparseProjection(torch.autograd.Function):
@@ -24,9 +32,7 @@ class _SparseProjection(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        if ctx.features not in _transposes:  # full batches pass the same tensor at every step
-            _transposes[ctx.features] = ctx.features.to_sparse_csc()
-        columns = _transposes[ctx.features]
+        columns = _transposed(ctx.features)
         parts = columns.ccol_indices(), columns.row_indices(), columns.values()
         return None, _sum_rows(*parts, gradient)
 

@@ -1,14 +1,17 @@
 import copy
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import torch
 from torch.nn import functional
 
+from stone import StoneError
 from stone.nn import MultiViewGCN, SkipGramLoss, TopicConv, aggregate, aggregation, topic_weights
 from stone.nn.backend import dgl
-from stone.nn.baselines import ProjectFirst
+from stone.nn.baselines import ProjectFirst, baseline_encoder
+from stone.nn.projection import project
 
 NODES = 12
 
@@ -152,3 +155,71 @@ from stone.nn.backend import dgl
 print(dgl.nn.SAGEConv(2, 3, "mean")(dgl.graph(([0], [1])), torch.ones(2, 2)).shape)
 """
     assert "[2, 3]" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+@pytest.mark.parametrize("change", ["add", "swap"])
+def test_sums_follow_a_graph_that_has_changed(change, monkeypatch):
+    monkeypatch.setattr(aggregation, "_MOST_REPEATED", 0)
+    graph, x = dgl.graph(([0, 1, 2], [1, 2, 0])), torch.randn(3, 2, requires_grad=True)
+    aggregate(graph, x, torch.ones(3)).sum().backward()
+    before = as_matrix(graph, torch.ones(3)) @ x, aggregate(graph, x, torch.ones(3))
+    graph.add_edges([0], [2])
+    if change == "swap":
+        graph.remove_edges(torch.tensor([1]))
+    weights = torch.rand(graph.num_edges())
+    expected = as_matrix(graph, weights) @ x
+    assert_same_values_and_gradients(aggregate(graph, x, weights), expected, [x])
+    assert_same_values_and_gradients(*before, [x])
+
+
+@pytest.mark.parametrize("change", ["values", "pattern"])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_gradients_follow_sparse_features_that_have_changed(change):
+    x, weight = torch.eye(3).to_sparse_csr(), torch.randn(3, 2, requires_grad=True)
+    project(x, weight).sum().backward()
+    if change == "values":
+        x.values().numpy()[:] = [2, 3, 4]
+    else:
+        x.copy_(torch.eye(3).flip(0).to_sparse_csr())
+    assert_same_values_and_gradients(project(x, weight), x.to_dense() @ weight, [weight])
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_sparse_features_can_be_learned():
+    x = torch.ones(3, 3, requires_grad=True)
+    project(x.to_sparse_csr(), torch.ones(3, 2)).sum().backward()
+    assert x.grad.tolist() == [[2] * 3] * 3
+
+
+def test_an_unknown_aggregator_or_baseline_is_refused():
+    with pytest.raises(StoneError, match="sum or mean, got 'max'"):
+        TopicConv(4, 8, aggregator="max")
+    with pytest.raises(StoneError, match="gcn, gat or sage, got 'gin'"):
+        baseline_encoder("gin", 4, 4, 4, 2)
+
+
+@pytest.mark.parametrize("aggregator", ["sum", "mean"])
+def test_without_weights_neighbours_count_equally(graph, aggregator):
+    conv, x = TopicConv(4, 3, aggregator), torch.randn(graph.num_src_nodes(), 4)
+    equal = topic_weights(graph, torch.ones(len(x), 1))
+    torch.testing.assert_close(conv(graph, x), conv(graph, x, equal))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: MultiViewGCN([7], 5, 4),
+        lambda: MultiViewGCN([7], 5, 4, start_smoothed=True),
+        *(partial(baseline_encoder, kind, 7, 4, 4, 2) for kind in ("gcn", "gat", "sage")),
+    ],
+)
+def test_resetting_forgets_all_training(build):
+    graph = dgl.add_self_loop(dgl.graph(([0, 1, 2], [1, 2, 0])))
+    fresh, trained, x = build(), build(), torch.randn(3, 7)
+    with torch.no_grad():
+        for parameter in trained.parameters():
+            parameter += 100
+    for network in (fresh, trained):
+        torch.default_generator.manual_seed(1)
+        network.reset_parameters()
+    torch.testing.assert_close(trained(graph, [x]), fresh(graph, [x]))
