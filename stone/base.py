@@ -171,6 +171,14 @@ class Estimator(TopicSettings, BaseEstimator, ABC, Generic[Found]):
         model._restore(description["learned"], arrays)
         return model
 
+    def is_saved_in(self, folder: PathLike) -> bool:
+        """Whether the model in a folder has learned exactly what this one has."""
+        self._check_fitted()
+        saved, own = store.read_model(folder)[1], self._state()[1]
+        return saved.keys() == own.keys() and all(
+            np.array_equal(saved[name], own[name], equal_nan=True) for name in own
+        )
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False

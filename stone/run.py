@@ -2,35 +2,35 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.conf import HydraConf, JobConf, RunDir
+from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from stone.errors import StoneError
-from stone.pipeline.job import Job
+from stone.pipeline.job import DATA_FILES, Job
+from stone.pipeline.keys import as_keys, literal
 from stone.runtime.progress import log
 from stone.settings import config_folder
 
-_KEYS = {"dataset", "model", "eval", "seed", "threads", "device", "load", "out"}
-_PATHS = ("out", "load", "dataset.edges", "dataset.features", "dataset.labels")
-
-
-# Hydra makes its run folder before the job starts, even when nothing will be written there.
-OmegaConf.register_new_resolver(
-    "run_folder",
-    lambda out, dated: dated if out is None and _is_first_rank() else ".",
-    replace=True,
-)
+_KEYS = {key.name for key in fields(Job)} - {"model_name", "given"}
+_PATHS = ("out", "load", "since", *(f"dataset.{key}" for key in DATA_FILES))
+_FOLDER_OPTIONS = ("--config-path", "-cp", "--config-dir", "-cd")
+_LIST_ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]*?))\s*(?:,|$)""")
 
 
 @hydra.main(config_path=str(config_folder()), config_name="config", version_base="1.3")
@@ -42,38 +42,110 @@ def main(config: DictConfig) -> None:
         job = _job(config)
         job.check()
 
-        from stone.pipeline import (  # slow to import, so only once the settings are right
-            results,
-            stages,
-        )
+        from stone.pipeline import stages  # slow to import, so only once the settings are right
 
         if outcome := stages.run(job):
-            print(f"\n{results.summary(outcome.analysis, outcome.metrics)}\nResults: {job.out}")
+            print(f"\n{outcome.summary}\nResults: {job.out}")
 
 
 def _job(config: DictConfig) -> Job:
     values: Any = OmegaConf.to_container(config, resolve=True)
-    if odd := sorted(set(values) ^ _KEYS):
-        fault = "there is no setting" if odd[0] in values else "you cannot remove the setting"
-        raise StoneError(f"{fault} {odd[0]}; see --help")
     run = HydraConfig.get()
     typed = dict(override.lstrip("+~").partition("=")[::2] for override in run.overrides.task)
+    if unknown := sorted(set(values) - _KEYS):
+        raise StoneError(f"there is no setting {unknown[0]}; see --help")
+    if removed := sorted(_KEYS.intersection(typed) - set(values)):
+        raise StoneError(f"you cannot remove the setting {removed[0]}; see --help")
+    if not all(isinstance(values.get(group), dict) for group in ("dataset", "model")):
+        raise StoneError(
+            "a config file gives dataset and model in full, so change one key at a time, "
+            "as in model.K=5"
+        )
     for key in _PATHS:
         group, _, name = key.rpartition(".")
         holder = values[group] if group else values
         if holder.get(name) == "":
             raise StoneError(f"{key} is empty; give a path, or leave it out")
+        if isinstance(holder.get(name), list) and name == "edges":
+            continue
         if not isinstance(holder.get(name), str | None):  # Hydra reads 2024.10 as 2024.1
             holder[name] = typed.get(key, str(holder[name]))
-    if values["out"] is None:
-        values["out"] = run.runtime.output_dir
-    elif run.mode == RunMode.MULTIRUN:
-        if run.job.num == 0 and Path(values["out"], "1").exists():
-            raise StoneError(
-                f"{values['out']} holds an earlier sweep; remove it or set another out"
-            )
-        values["out"] = str(Path(values["out"], run.sweep.subdir))
-    return Job(**values, model_name=run.runtime.choices["model"], given=frozenset(typed))
+    if (nodes := values.get("nodes")) is not None:
+        values["nodes"] = list(map(str, nodes if isinstance(nodes, list) else [nodes]))
+    values["out"] = _out_folder(values.get("out"), run)
+    if "model" in run.runtime.choices:
+        return Job(**values, model_name=run.runtime.choices["model"], given=frozenset(typed))
+    # A run's own config.yaml has already settled whether `since` lends its model.
+    settled = {"load"} if values.get("since") and "since" not in typed else set()
+    return Job(
+        **values, model_name=f"{run.job.config_name}.yaml", given=frozenset({*typed, *settled})
+    )
+
+
+def _out_folder(out: str | None, run: HydraConf) -> str:
+    if out is None:
+        return run.runtime.output_dir
+    if run.mode != RunMode.MULTIRUN:
+        return out
+    if run.job.num == 0 and Path(out, "1").expanduser().exists():
+        raise StoneError(f"{out} holds an earlier sweep; remove it or set another out")
+    return str(Path(out, run.sweep.subdir))
+
+
+def _for_hydra(arguments: list[str]) -> Iterator[str]:
+    """Reword the arguments that Hydra would take in another sense than the user's."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        key, equals, value = argument.partition("=")
+        if key in _FOLDER_OPTIONS:
+            # Hydra looks for a path beside this file, and prefers our config.yaml to a folder's.
+            value = value if equals else next(remaining, "")
+            is_run = Path(value, "config.yaml").is_file()
+            yield f"--config-path={Path(value).resolve()}" if is_run else f"{key}={value}"
+        elif (key.lstrip("+") == "nodes" and value not in ("", "null")) or (
+            key == "dataset.edges" and re.fullmatch(r"\[[^][]*\]", value)
+        ):
+            yield f"{key}={_list_of_text(value)}"
+        else:
+            yield argument
+
+
+def _list_of_text(typed: str) -> str:
+    """Quote each item, or Hydra would read 1e5 and 1.50 as numbers and refuse Zoë."""
+    inner = typed[1:-1] if typed[0] + typed[-1] == "[]" else typed
+    items = filter(None, map("".join, _LIST_ITEM.findall(inner)))
+    return (
+        f"[{','.join(QuotedString(literal(item), Quote.single).with_quotes() for item in items)}]"
+    )
+
+
+def _set_up_hydra() -> None:
+    """Set here, and not in conf/, so that it also holds when a run's own config.yaml is run."""
+    # Hydra makes its run folder before the job starts, even when nothing will be written there.
+    OmegaConf.register_new_resolver(
+        "run_folder", lambda out, dated: dated if out is None and _is_first_rank() else "."
+    )
+    settings = HydraConf(
+        run=RunDir(
+            "${run_folder:${oc.select:out,null},outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}}"
+        ),
+        job=JobConf(chdir=False),
+        output_subdir=None,  # the resolved config is written with the results
+    )
+    settings.defaults[settings.defaults.index({"job_logging": "default"})] = {"job_logging": "none"}
+    ConfigStore.instance().store(group="hydra", name="config", node=settings, provider="hydra")
+
+
+def _set_up_log() -> None:
+    class Keyed(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return as_keys(super().format(record))
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(Keyed())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO if _is_first_rank() else logging.ERROR)
+    log.propagate = False
 
 
 def _is_first_rank() -> bool:
@@ -91,7 +163,7 @@ def _errors_as_one_line() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException) as error:
         sys.exit(f"error: {_hydra_message(error)}")
     except (StoneError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {as_keys(str(error))}")
     except MemoryError:
         sys.exit("error: out of memory; lower model.dim, or use model=roles or a larger machine")
 
@@ -111,9 +183,9 @@ def _hydra_message(error: Exception) -> str:
 if __name__ == "__main__":
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, where it would print a traceback
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO if _is_first_rank() else logging.ERROR)
-    log.propagate = False
+    _set_up_log()
+    _set_up_hydra()
+    sys.argv[1:] = _for_hydra(sys.argv[1:])
     with _errors_as_one_line():
         try:
             main()

@@ -1,128 +1,96 @@
-"""The files that a run leaves, and the summary that it prints."""
+"""The files that a run leaves."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet
 import yaml
 
 from stone.base import Estimator
-from stone.evaluate.titles import MEASURE_TITLES, TASK_TITLES
 from stone.graph import Graph
-from stone.linalg.rows import blocks
+from stone.pipeline.export import write_graph
+from stone.pipeline.job import Job
+from stone.pipeline.keys import literal
+from stone.pipeline.tables import write_csv, write_parquet
 from stone.report import render_report
 from stone.roles import Analysis, Roles
 from stone.runtime import folders
 from stone.runtime.progress import stage
 
 KIND = "a run's results"
-ENTRIES = (
-    "config.yaml",
-    "embeddings.parquet",
-    "metrics.json",
-    "model",
-    "report.html",
-    "roles.csv",
-    "roles.parquet",
-)
-_ROWS_AT_ONCE = 2**17
-# A spreadsheet runs a cell that starts like this, perhaps after spaces. A plain number is safe.
-_FORMULA, _NUMBER = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])", r"^-\d+$"
 
 
-def write(
-    out: folders.PathLike,
-    graph: Graph,
-    model: Estimator,
-    analysis: Analysis,
-    metrics: dict[str, Any],
-    config: dict[str, Any],
-) -> None:
-    """Write the whole set of results, or nothing. Adds its own stages to ``metrics``."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Results:
+    graph: Graph
+    model: Estimator
+    analysis: Analysis
+    metrics: dict[str, Any]
+    nodes: list[Any]  # those asked about, as the graph's ids hold them
+    changes: pd.DataFrame | None = None
+    role_sizes: pd.DataFrame | None = None  # before and after
+    predictions: pd.DataFrame | None = None
+
+
+def file_names(job: Job, model: Estimator, predictions: bool = False) -> list[str]:
+    """What a run will write, which is known before it starts but for the predictions."""
+    names = ["config.yaml", "embeddings.parquet", "metrics.json", "model", "report.html"]
+    names += ["role_links.csv", "roles.csv", "roles.parquet"] * getattr(model, "structure", True)
+    names += ["changes.csv", "role_sizes.csv"] * bool(job.since)
+    names += [f"graph.{job.export}"] * bool(job.export) + ["predictions.csv"] * predictions
+    return sorted(names)
+
+
+def write(job: Job, results: Results) -> None:
+    """Write the whole set of results, or nothing. Adds its files and stages to the metrics."""
+    graph, analysis, metrics = results.graph, results.analysis, results.metrics
+    metrics["files"] = file_names(job, results.model, results.predictions is not None)
     with stage("report", metrics["seconds"]):
         page = render_report(graph, analysis, metrics)
-    with folders.staged(out, KIND) as folder:
+    with folders.staged(job.out, KIND) as folder:
         with stage("writing", metrics["seconds"]):
-            _write_parquet(folder / "embeddings.parquet", analysis.embeddings)
-            if roles := analysis.roles:
-                table = pd.concat([roles.role, roles.memberships], axis=1)
-                _write_parquet(folder / "roles.parquet", table)
-                _write_spreadsheet(folder / "roles.csv", roles)
-            model.save(folder / "model")
+            write_parquet(folder / "embeddings.parquet", analysis.embeddings)
+            if analysis.roles:
+                _write_roles(folder, graph, analysis.roles, job.export)
+            for name in ("changes", "role_sizes", "predictions"):
+                if (frame := getattr(results, name)) is not None:
+                    write_csv(folder / f"{name}.csv", frame)
+            results.model.save(folder / "model")
             (folder / "report.html").write_text(page, encoding="utf-8")
-            text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-            (folder / "config.yaml").write_text(text, encoding="utf-8")
+            _write_config(folder / "config.yaml", job.resolved(results.model))
         (folder / "metrics.json").write_text(json.dumps(metrics, indent=2), encoding="utf-8")
 
 
-def summary(analysis: Analysis, metrics: dict[str, Any]) -> str:
-    """A few lines on the graph, its roles, the scores and the time taken."""
-    facts = [_fact(name, value) for name, value in metrics["graph"].items() if value]
-    lines = [f"{metrics['dataset']}: {', '.join(facts)}", ""]
-    if analysis.roles:
-        lines.append(f"{'role':>4} {'nodes':>10}  description")
-        for number, role in analysis.roles.table.iterrows():
-            lines.append(f"{number:>4} {role['size']:>10,}  {role['description']}")
-        lines.append("")
-    for task, scores in metrics["scores"].items():
-        shown = [
-            f"{title} {scores[key]:.1f}" for key, title in MEASURE_TITLES.items() if key in scores
-        ]
-        lines.append(f"{TASK_TITLES[task]:<36} {', '.join(shown)}")
-    times = ", ".join(f"{name} {spent:.1f}" for name, spent in metrics["seconds"].items())
-    return "\n".join([*lines, *metrics["notes"], f"Seconds: {times}"])
+def _write_roles(folder: Path, graph: Graph, roles: Roles, export: str | None) -> None:
+    role, shares, misfit = roles.role, roles.memberships, roles.misfit
+    measured = roles.measurements  # never rounded, or a rule might not hold in the file
+    names = pd.Series([*roles.table["description"], "isolated"], [*roles.table.index, -1])
+    description = _texts(names, role.to_numpy(), role.index, "description")
+    reason = _texts(roles.unusual["reason"], role.index, role.index, "reason")
+    write_parquet(folder / "roles.parquet", role, shares, measured, misfit)
+    rounded = shares.round(4), measured, misfit.round(4)
+    write_csv(folder / "roles.csv", role, description, *rounded, reason)
+    write_csv(folder / "role_links.csv", roles.links)
+    if export:
+        write_graph(folder / f"graph.{export}", graph, role, description, measured, misfit, reason)
 
 
-def _fact(name: str, value: Any) -> str:
-    name = name.replace("_", " ")
-    if value is True:
-        return name
-    if isinstance(value, int):
-        return f"{name} {value:,}"
-    return f"{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+def _texts(texts: pd.Series, keys: Any, index: pd.Index, name: str) -> pd.Series:
+    """Look up a text for each node, and hold each distinct one once."""
+    found = pd.Categorical(texts).take(texts.index.get_indexer(keys), allow_fill=True)
+    return pd.Series(found, index, name=name)
 
 
-def _write_parquet(path: Path, frame: pd.DataFrame) -> None:
-    def table(rows: slice) -> pa.Table:
-        part = frame.iloc[rows]
-        return pa.table({"node": part.index, **{name: part[name].to_numpy() for name in part}})
+def _write_config(path: Path, config: dict[str, Any]) -> None:
+    """Write text so that it is still the same text when the file is run."""
 
-    # Floats neither repeat nor compress, so trying would only cost time.
-    options = {"use_dictionary": False, "compression": "none", "write_statistics": False}
-    with path.open("wb") as file:
-        schema = table(slice(0, 1)).schema
-        with pyarrow.parquet.ParquetWriter(file, schema, **options) as writer:
-            for rows in blocks(len(frame), _ROWS_AT_ONCE):
-                writer.write_table(table(rows))
+    class Dumper(yaml.SafeDumper):
+        def represent_text(self, text: str) -> yaml.Node:
+            quote = None if text[:1].isalpha() else "'"  # PyYAML alone would leave 1e5 bare
+            return self.represent_scalar("tag:yaml.org,2002:str", literal(text), quote)
 
-
-def _write_spreadsheet(path: Path, roles: Roles) -> None:
-    names = pa.array([*roles.table["description"], "isolated"])  # role -1 is the last
-    with path.open("wb") as file:
-        file.write("\ufeff".encode())  # without this mark, Excel garbles accents
-        for rows in blocks(len(roles.role), _ROWS_AT_ONCE):
-            role, shares = roles.role.iloc[rows], roles.memberships.iloc[rows].round(4)
-            columns = {
-                "node": _inert(pa.array(role.index)),
-                "role": role.to_numpy(),
-                "description": names.take(np.mod(role.to_numpy(), len(names))),
-                **{name: shares[name].to_numpy() for name in shares},
-            }
-            options = pyarrow.csv.WriteOptions(include_header=rows.start == 0)
-            pyarrow.csv.write_csv(pa.table(columns), file, options)
-
-
-def _inert(ids: pa.Array) -> pa.Array:
-    """Put an apostrophe before each id that a spreadsheet would run as a formula."""
-    if pa.types.is_integer(ids.type):
-        return ids
-    runs = pc.and_not(
-        pc.match_substring_regex(ids, _FORMULA), pc.match_substring_regex(ids, _NUMBER)
-    )
-    return pc.if_else(runs, pc.utf8_replace_slice(ids, 0, 0, "'"), ids)
+    Dumper.add_representer(str, Dumper.represent_text)
+    with path.open("w", encoding="utf-8") as file:
+        yaml.dump(config, file, Dumper, sort_keys=False, allow_unicode=True)

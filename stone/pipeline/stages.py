@@ -1,7 +1,6 @@
 """One run: read a graph, fit or load a model, evaluate it, and write the results."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,11 +10,17 @@ from stone.base import Estimator
 from stone.data import load_dataset
 from stone.errors import StoneError
 from stone.evaluate.protocols import Evaluation
+from stone.graph import Graph
+from stone.graph.ids import locate
 from stone.pipeline import results
+from stone.pipeline.earlier import EarlierRun
 from stone.pipeline.job import Job
+from stone.pipeline.keys import as_keys
+from stone.pipeline.results import Results
+from stone.pipeline.summary import summary
 from stone.roles import Analysis
 from stone.runtime import distributed, folders, store
-from stone.runtime.progress import stage
+from stone.runtime.progress import log, stage
 from stone.runtime.threads import resolve_threads
 
 
@@ -23,42 +28,56 @@ from stone.runtime.threads import resolve_threads
 class Outcome:
     analysis: Analysis
     metrics: dict[str, Any]
+    summary: str
 
 
 def run(job: Job) -> Outcome | None:
     """Do the job and write its results. Under torchrun, only rank 0 writes and returns them."""
     job.check()
-    folders.check_writable(job.out, results.KIND, results.ENTRIES)
-    model = _loaded_model(job) if job.load else job.new_model()
-    model.check_device()
-    pa.set_cpu_count(resolve_threads(job.threads))
-
     seconds: dict[str, float] = {}
-    with distributed.joined():
+    with distributed.joined(job.device):  # first, so that each rank checks its own GPU
+        writes = distributed.rank() == 0
+        earlier = EarlierRun.checked(job.since) if job.since and writes else None
+        model = _model(job)
+        if writes:
+            _check_out(job, model)
+        devices = _devices(model)
+        pa.set_cpu_count(resolve_threads(job.threads))
         with stage("reading", seconds):
-            graph = load_dataset(**job.dataset)
+            graph = _read(job)
+            nodes = _find(job.nodes or [], graph)
             evaluation = Evaluation.of(graph, job.eval, model.seed)
-        analysis = scored = analyse(model, evaluation, fit=not job.load)
+        analysis = scored = analyse(model, evaluation, fit=not job.model_folder)
         if evaluation.to_embed is not graph:  # the results describe the graph as it was given
             analysis = model.analyse(graph)
         distributed.collect(None)  # no results unless every rank got this far
-        if distributed.rank() != 0:
-            return None
+    if not writes:
+        return None
+
     seconds |= scored.seconds
     with stage("evaluation", seconds):
         scores = evaluation.score(scored.embeddings.to_numpy(), job.threads)
-    if job.load and evaluation.to_fit is not graph:
-        evaluation.notes.append("The loaded model may have been fitted on what was held out here.")
     metrics = {
-        "dataset": Path(str(job.dataset.get("edges") or job.dataset["name"])).name,
-        "model": str(job.load) if job.load else job.model_name,
+        "dataset": job.title,
+        "model": job.model_folder or job.model_name,
         "graph": graph.summary(),
         "scores": scores,
-        "notes": evaluation.notes,
         "seconds": seconds,
+        "devices": devices,
     }
-    results.write(job.out, graph, model, analysis, metrics, job.resolved(model))
-    return Outcome(analysis, metrics)
+    found = Results(
+        graph=graph,
+        model=model,
+        analysis=analysis,
+        metrics=metrics,
+        nodes=nodes,
+    )
+    metrics["notes"] = _notes(job, found, evaluation)
+    if earlier:
+        with stage("changes", seconds):
+            found = _compared(found, earlier)
+    results.write(job, found)
+    return Outcome(analysis, metrics, summary(found))
 
 
 def analyse(model: Estimator, evaluation: Evaluation, fit: bool = True) -> Analysis:
@@ -74,15 +93,68 @@ def analyse(model: Estimator, evaluation: Evaluation, fit: bool = True) -> Analy
     return analysis
 
 
-def _loaded_model(job: Job) -> Estimator:
-    assert job.load is not None
-    has_network = store.read_model(job.load)[0]["class"] == "GraphSTONE"
-    model = (stone.GraphSTONE if has_network else stone.StructuralTopics).load(job.load)
-    saved = model.get_params()
-    for name, value in job.demands().items():
-        if saved.get(name) != value:
-            raise StoneError(
-                f"the model in {job.load} has {name}={saved.get(name)}, not {value}: "
-                "a loaded model keeps its settings, so leave model and seed out, or fit a new one"
-            )
+def _model(job: Job) -> Estimator:
+    if not (folder := job.model_folder):
+        return job.new_model()
+    has_network = "encoder" in store.read_model(folder)[0]["settings"]
+    model = (stone.GraphSTONE if has_network else stone.StructuralTopics).load(folder)
+    job.check_loaded(model)
     return model.set_params(threads=job.threads, device=job.device).check()
+
+
+def _check_out(job: Job, model: Estimator, predictions: bool = False) -> None:
+    names = results.file_names(job, model, predictions)
+    folders.check_writable(job.out, results.KIND, names, job.inputs())
+
+
+def _devices(model: Estimator) -> dict[str, dict[str, str]]:
+    model.check_device()
+    devices = model.devices()
+    for work, (name, reason) in devices.items():
+        log.info("device for the %s: %s (%s)", work, name, reason)
+    return {work: {"name": name, "reason": reason} for work, (name, reason) in devices.items()}
+
+
+def _read(job: Job) -> Graph:
+    try:
+        return replace(load_dataset(**job.dataset), order=None)  # the files are sorted by id
+    except StoneError as error:
+        raise StoneError(as_keys(str(error), "dataset")) from error
+
+
+def _find(nodes: list[str], graph: Graph) -> list[Any]:
+    positions = locate(nodes, graph.ids).tolist() if nodes else []
+    if absent := [node for node, at in zip(nodes, positions, strict=True) if at < 0]:
+        raise StoneError(
+            f"nodes names {absent[0]!r}, which is not in the graph; write each id exactly as "
+            f"the file does, as in {str(graph.ids[0])!r}"
+        )
+    return graph.ids[positions].unique().tolist()
+
+
+def _notes(job: Job, found: Results, evaluation: Evaluation) -> list[str]:
+    roles, model = found.analysis.roles, found.model
+    about_data = [*model.notes(found.graph), *evaluation.notes]
+    notes = [roles.warning] if roles and roles.warning else []
+    notes += [as_keys(note, "dataset") for note in about_data]
+    notes += [as_keys(note) for note in job.without_effect(model)]
+    if job.model_folder and evaluation.to_fit is not found.graph:
+        notes.append("The loaded model may have been fitted on what was held out here.")
+    return notes
+
+
+def _compared(found: Results, earlier: EarlierRun) -> Results:
+    before, metrics = earlier.roles(), found.metrics
+    changes, sizes = found.analysis.changes(before), found.analysis.role_sizes(before)
+    counts = {name: int((changes["status"] == name).sum()) for name in ("stayed", "came", "went")}
+    metrics["since"] = str(earlier.folder)
+    metrics["changes"] = counts | {"same_model": earlier.used(found.model)}
+    if not metrics["changes"]["same_model"]:
+        sizes = sizes[["before", "after"]]  # the rest would pair roles that only share a number
+        metrics["notes"].append(
+            f"This run and {earlier.folder} do not share a model, so a role's number means "
+            "something else in each. The ranking of changes rests on measurements, and still holds."
+        )
+    if not counts["stayed"]:
+        metrics["notes"].append(f"No node is also in {earlier.folder}: are the ids written alike?")
+    return replace(found, changes=changes, role_sizes=sizes)

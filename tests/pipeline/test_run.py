@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-
-from stone.pipeline import results
+from omegaconf import OmegaConf
 
 IDS = ["007", "7", "NA", "=cmd()", "+1", "@x", "-5", "Zoë", "Smith, J.", "<b>", "1" * 25]
+FILES = [
+    *("config.yaml", "embeddings.parquet", "metrics.json", "model", "report.html"),
+    *("role_links.csv", "roles.csv", "roles.parquet"),
+]
 
 
 def visible(folder):
@@ -17,21 +20,23 @@ def visible(folder):
 
 
 def test_the_main_job_writes_every_result(command, tmp_path):
-    process = command(tmp_path)
+    process = command(tmp_path, "model.K=5")
     assert process.returncode == 0, process.err
     [out] = (tmp_path / "outputs").glob("*/*")
-    assert visible(out) == list(results.ENTRIES)
+    assert visible(out) == FILES
     embeddings, roles = (
         pd.read_parquet(out / f"{name}.parquet") for name in ("embeddings", "roles")
     )
     assert embeddings.shape == (460, 65) and embeddings["node"].tolist() == list(range(460))
-    assert list(roles) == ["node", "role", *(f"topic_{k}" for k in range(5))]
-    assert (roles.iloc[:, 2:].to_numpy().argmax(axis=1) == roles["role"]).all()
+    assert list(roles)[:7] == ["node", "role", *(f"topic_{k}" for k in range(5))]
+    assert (roles.iloc[:, 2:7].to_numpy().argmax(axis=1) == roles["role"]).all()
     metrics = json.loads((out / "metrics.json").read_text())
     assert metrics["scores"]["classification_70"]["micro_f1"] > 95
     assert {"reading", "walks", "topics", "training", "writing"} <= set(metrics["seconds"])
     assert yaml.safe_load((out / "config.yaml").read_text())["model"]["K"] == 5
-    assert "members of dense clusters" in process.out and "micro-F1" in process.out
+    assert metrics["files"] == FILES and "micro-F1" in process.out
+    device = metrics["devices"]["walks"]
+    assert device["reason"] and f"{device['name']} ({device['reason']})" in process.err
 
 
 def test_own_file_in_then_the_saved_model_on_the_next_file(command, tmp_path):
@@ -58,8 +63,8 @@ def test_own_file_in_then_the_saved_model_on_the_next_file(command, tmp_path):
 def test_each_job_of_a_sweep_has_its_own_folder(command, tmp_path):
     process = command(tmp_path, "-m", "model=roles", "model.K=2,3", "out=sweep", "eval=none")
     assert process.returncode == 0, process.err
-    widths = [pd.read_parquet(tmp_path / "sweep" / n / "roles.parquet").shape[1] for n in "01"]
-    assert widths == [4, 5]
+    tables = [pd.read_parquet(tmp_path / "sweep" / n / "roles.parquet") for n in "01"]
+    assert [table.filter(like="topic_").shape[1] for table in tables] == [2, 3]
     assert "earlier sweep" in command(tmp_path, "-m", "model=roles", "out=sweep").err
 
 
@@ -75,6 +80,10 @@ def test_each_job_of_a_sweep_has_its_own_folder(command, tmp_path):
         (["model=null"], "take a name"),
         (["~dataset.name"], "needs a name"),
         (["load=''"], "load is empty"),
+        (["~seed"], "cannot remove"),
+        (["dataset=file"], "add dataset.edges=PATH"),
+        (["export=svg"], "graphml or gexf"),
+        (["model=gcn", "nodes=[1]"], "nodes needs roles"),
         (["eval=all"], "eval must be one of"),
         (["dataset=file", "dataset.edges=a(1).csv"], "quote the value"),
     ],
@@ -88,7 +97,7 @@ def test_a_bad_setting_is_one_line_and_loads_nothing_heavy(command, tmp_path, ar
 
 def test_help_lists_the_choices_without_torch(command, tmp_path):
     process = command(tmp_path, "--help", launcher=("-X", "importtime"))
-    assert "pubmed" in process.out and "K: 5" in process.out and " torch" not in process.err
+    assert "pubmed" in process.out and "dim: 64" in process.out and " torch" not in process.err
 
 
 def test_a_bad_file_or_folder_gives_an_error_and_no_results(command, tmp_path):
@@ -116,5 +125,33 @@ def test_a_model_without_roles_replaces_one_with_them(command, tmp_path):
     command(tmp_path, "model=roles", "out=out", "eval=links")
     assert pd.read_csv(tmp_path / "out" / "roles.csv")["role"].min() == 0  # no edge is missing
     command(tmp_path, "model=gcn", "model.max_steps=2", "model.dim=8", "out=out", "eval=links")
-    assert visible(tmp_path / "out") == [name for name in results.ENTRIES if "roles" not in name]
+    assert visible(tmp_path / "out") == [name for name in FILES if "role" not in name]
     assert np.shape(pd.read_parquet(tmp_path / "out" / "embeddings.parquet")) == (460, 9)
+
+
+@pytest.mark.parametrize("option", ["--config-dir", "--config-path"])
+def test_a_runs_own_config_runs_again(command, tmp_path, option):
+    (tmp_path / "1e5${x}").write_text("source,target,1e3\na,b,1\nb,c,2\nc,a,3\nc,d,4\n")
+    data = "dataset=file", r"dataset.edges='1e5\${x}'", "dataset.weight='1e3'"
+    first = command(tmp_path, *data, "model=roles", "model.K=2", "seed=3", "nodes=a", "out=may")
+    assert first.returncode == 0, first.err
+    again = command(tmp_path, option, "may", "--config-name", "config", "out=again")
+    assert again.returncode == 0, again.err
+    for name in ("config.yaml", "roles.csv"):
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "may" / name).read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["1e5${x}", "again", "may"]
+
+
+def test_ids_on_the_command_line_stay_text(command, tmp_path):
+    asked = ["007", "1e5", "1.50", "Zoë", "Smith, J.", "true", "O'Neil", "${x}"]
+    others = ["7", "100000.0", "1.5", "True"]
+    pd.DataFrame({"source": "hub", "target": asked + others}).to_csv(
+        tmp_path / "e.csv", index=False
+    )
+    nodes = "nodes=[007,1e5, 1.50,Zoë,'Smith, J.',true,O'Neil,${x}]"
+    process = command(
+        tmp_path, "dataset=file", "dataset.edges=e.csv", "model=roles", nodes, "out=o"
+    )
+    assert process.returncode == 0, process.err
+    config = OmegaConf.load(tmp_path / "o" / "config.yaml")
+    assert list(config.nodes) == asked
