@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from stone.runtime.address_space import reserve_none_if_capped
+
 if TYPE_CHECKING:
     from stone.data import load_dataset, read_graph
     from stone.errors import StoneError
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 # machine. This must be set before torch is loaded.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+reserve_none_if_capped()
 
 __all__ = [
     "Graph",

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import psutil
@@ -58,3 +60,23 @@ def test_an_address_space_limit_counts():
         assert limits.available_memory() == pytest.approx(GB, rel=0.1)
     finally:
         process.rlimit(psutil.RLIMIT_AS, before)
+
+
+CAPPED = """
+import resource
+from concurrent.futures import ThreadPoolExecutor
+resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9, resource.RLIM_INFINITY))
+import {first}, pandas, psutil, pyarrow, stone
+
+before = psutil.Process().memory_info().vms
+with ThreadPoolExecutor(2) as pool:
+    list(pool.map(lambda _: pyarrow.array(list(range(10**5))).cast("string"), range(4)))
+print(psutil.Process().memory_info().vms - before)
+"""
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces an address-space limit")
+@pytest.mark.parametrize("first", ["stone", "pyarrow"])
+def test_under_a_cap_the_allocators_leave_the_address_space_to_the_job(first):
+    taken = subprocess.check_output([sys.executable, "-c", CAPPED.format(first=first)])
+    assert int(taken) < 0.06 * GB
