@@ -13,7 +13,7 @@ setup(
     package_data={
         "stone": ["py.typed", "_core.pyi"],
         "stone.conf": ["*.yaml", "*/*.yaml"],
-        "stone.report": ["*.html", "*.css", "*.j2"],
+        "stone.report": ["templates/*"],
     },
     include_package_data=False,
 )

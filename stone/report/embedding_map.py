@@ -65,7 +65,9 @@ def lay_out(
         if kept_variance
         else f"{shown}, all alike."
     )
-    return Layout(rows, points, radius, caption + (" Piles are spread out." * bool(offsets.any())))
+    return Layout(
+        rows, points, radius, caption + (" Dots on one spot are spread out." * bool(offsets.any()))
+    )
 
 
 def draw_map(layout: Layout, role: np.ndarray | None) -> Drawing:
@@ -89,7 +91,7 @@ def draw_class_maps(layout: Layout, graph: Graph) -> list[Drawing]:
         Drawing(
             [backdrop, Dots(points[classes[layout.rows] == number], radius, INK, 0.8)],
             (0, 0, width, height),
-            f"{shortened(graph.label_names[number] if graph.label_names else number)}: "
+            f"label {shortened(graph.label_names[number] if graph.label_names else number)}: "
             + counted(int(np.count_nonzero(classes == number)), "node"),
         )
         for number in sorted(largest_groups(classes, MOST_CLASSES))

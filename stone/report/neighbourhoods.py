@@ -128,7 +128,7 @@ def _draw(
     links = np.argwhere(np.triu(linked)).tolist()
 
     room = min(_MOST_IN_FAN, _MOST_IN_FANS // max(len(ring), 1))
-    left_out = []
+    left_out, reach = [], []
     for place, angle in enumerate(angles, start=1):
         around = neighbours[nodes[place]]
         candidates = _spread(around, room + len(nodes))
@@ -142,11 +142,12 @@ def _draw(
         points.append(_RING * directions(angle) + _FAN * directions(angle + turns))
         links += [[place, other] for other in (*shared, *range(len(nodes), len(nodes) + len(fan)))]
         nodes += fan
+        reach.append(_RING + (_FAN if fan else 5))
         left_out.append(len(around) - int(linked[place].sum()) - len(fan) - len(shared))
 
     placed = np.vstack(points)
     counts = np.flatnonzero(left_out)
-    count_points = (_RING + _FAN + np.array([19, 13])) * directions(angles[counts])
+    count_points = (np.array(reach)[counts, None] + [20, 13]) * directions(angles[counts])
     widths = _widths(own, chosen[order])
     shapes = [
         *_edges(graph, np.array(nodes), placed, np.array(links, int).reshape(-1, 2), widths),
@@ -162,8 +163,9 @@ def _caption(links: _Links, drawn: int) -> str:
     caption = counted(len(links.neighbours), "link")
     if links.ways is not None and len(links.ways):
         counts = np.bincount(links.ways, minlength=_BOTH + 1)
-        caption += ": " + ", ".join(f"{counts[w]:,} {_WAYS[w]}" for w in _WAYS if counts[w])
-    return caption + (f" ({drawn} drawn)" if drawn < len(links.neighbours) else "")
+        parts = [f"{counts[way]:,} {word}" for way, word in _WAYS.items() if counts[way]]
+        caption += f": {', '.join(parts)}" if len(parts) > 1 else f" {_WAYS[links.ways[0]]}"
+    return caption + (f" ({drawn}\N{NO-BREAK SPACE}drawn)" if drawn < len(links.neighbours) else "")
 
 
 def _widths(links: _Links, chosen: np.ndarray) -> np.ndarray:

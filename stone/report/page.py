@@ -1,5 +1,6 @@
 """Choose what the report shows, and fill in its template."""
 
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,84 +10,96 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stone.evaluate.titles import MEASURE_TITLES, TASK_TITLES
 from stone.graph import Graph
-from stone.linalg.axes import sample_rows
 from stone.report import palette, wording
-from stone.report.bars import size_bars, timing_bars
+from stone.report.bars import timing_bars
+from stone.report.cards import MANY_ROLES, Scales, role_cards, role_names
+from stone.report.cases import clauses, node_card, unusual_groups, what_changed
 from stone.report.drawing import Dots, Lines
 from stone.report.embedding_map import classes_of, draw_class_maps, draw_map, lay_out
 from stone.report.neighbourhoods import MOST_NEIGHBOURS, draw_neighbourhoods
 from stone.report.order import in_order_of, positions_of
-from stone.report.patterns import draw_role_patterns
-from stone.roles.analysis import NO_ROLE, Analysis, Roles
+from stone.report.ties import Ties
+from stone.report.trust import prediction_summary
+from stone.roles import glossary
+from stone.roles.analysis import NO_ROLE, Analysis, roles_of
 
-_MISFITS_LISTED, _MISFITS_DRAWN = 10, 5
-_MANY_ROLES = 20  # past this, each role gets fewer and smaller drawings, to bound the page's size
 
-
-def render_report(graph: Graph, analysis: Analysis, metrics: dict[str, Any]) -> str:
+def render_report(
+    graph: Graph,
+    analysis: Analysis,
+    metrics: dict[str, Any],
+    *,
+    nodes: Sequence[Hashable] = (),
+    changes: pd.DataFrame | None = None,
+    predictions: pd.DataFrame | None = None,
+) -> str:
     """One self-contained HTML page about ``analysis``, a model's result on ``graph``.
 
-    ``metrics`` is what a run writes to metrics.json. Any of its keys may be left out.
+    Parameters
+    ----------
+    metrics
+        What a run writes to metrics.json. Any of its keys may be left out.
+    nodes
+        The ids of nodes that each get a card.
+    changes
+        The frame from ``analysis.changes(earlier)``, where one model made both analyses.
+    predictions
+        The frame that a run writes to predictions.csv.
     """
     analysis = in_order_of(graph, analysis)
-    roles = analysis.roles
-    role = None if roles is None else roles.role.to_numpy()
-    summary = metrics.get("graph") or graph.summary()
-    layout = lay_out(analysis.embeddings, role, classes_of(graph))
+    roles, classes = None, classes_of(graph)
+    if analysis.roles or len(nodes) or changes is not None:
+        roles = _role_sections(graph, analysis, nodes, changes)
+    role = None if analysis.roles is None else analysis.roles.role.to_numpy()
+    layout = lay_out(analysis.embeddings, role, classes)
+    summary, scores = metrics.get("graph") or graph.summary(), metrics.get("scores", {})
+    warning = analysis.roles.warning if analysis.roles else ""
     return _TEMPLATES.get_template("report.html.j2").render(
-        dataset=metrics.get("dataset", "Graph"),
-        model=metrics.get("model"),
+        metrics=metrics,
         graph=graph,
         counts=wording.headline_counts(summary),
         reading_notes=wording.reading_notes(summary),
+        warning=warning,
+        notes=[note for note in metrics.get("notes", []) if note != warning],
         main_map=draw_map(layout, role),
         class_maps=draw_class_maps(layout, graph),
-        roles=None if roles is None else _role_sections(graph, roles),
-        scores=metrics.get("scores", {}),
-        notes=metrics.get("notes", []),
+        class_count=0 if classes is None else np.count_nonzero(np.bincount(classes + 1)[1:]),
+        roles=roles,
+        scores=scores,
+        predicted=None if predictions is None else prediction_summary(graph, predictions, scores),
         timings=timing_bars(metrics.get("seconds", analysis.seconds)),
+        explained=set(),  # the measurements that the page has explained so far
     )
 
 
-def _role_sections(graph: Graph, roles: Roles) -> dict[str, Any]:
-    table, role, misfit = roles.table, roles.role.to_numpy(), roles.misfit.to_numpy()
-    bars = size_bars(table)
-    few = len(bars) <= _MANY_ROLES
-    examples = {number: table["examples"][number][: 3 if few else 1] for number in bars}
-    position = positions_of(graph, [node for nodes in examples.values() for node in nodes])
-    worst = [row for row in pd.Series(misfit).nlargest(_MISFITS_LISTED).index if misfit[row] > 0]
-    # Nodes with the same measurements would give the same picture.
-    unlike = ~roles.measurements.iloc[worst].duplicated().to_numpy()
-    pictured = np.array(worst, int)[unlike][:_MISFITS_DRAWN].tolist()
-    most = MOST_NEIGHBOURS if few else MOST_NEIGHBOURS // 2
-    drawings = draw_neighbourhoods(graph, role, [*position.values(), *pictured], most)
-    cards = [
-        {
-            **table.loc[number],
-            "number": number,
-            "bar": bar,
-            "walks": draw_role_patterns(table, number, None if few else 2),
-            "drawn": [(node, drawings[position[node]]) for node in examples[number]],
-        }
-        for number, bar in bars.items()
-    ]
-    misfits = [
-        {
-            **roles.measurements.iloc[row],
-            "node": graph.ids[row],
-            "role": role[row],
-            "misfit": misfit[row],
-            "drawing": drawings[row] if row in pictured else None,
-        }
-        for row in worst
-    ]
+def _role_sections(
+    graph: Graph, analysis: Analysis, nodes: Sequence[Hashable], changes: pd.DataFrame | None
+) -> dict[str, Any]:
+    roles = roles_of(analysis)
+    table, role, scales = roles.table, roles.role.to_numpy(), Scales(roles.table)
+    cards, unusual = role_cards(table, scales), unusual_groups(roles)
+    asked = [node_card(analysis, node, scales) for node in dict.fromkeys(nodes)]
+    changed = None if changes is None else what_changed(changes, graph.ids)
+
+    # All at once, since a directed graph is scanned for each batch.
+    cases = [*asked, *unusual["drawn"], *(changed["drawn"] if changed else [])]
+    drawn = [*(case["node"] for case in cases), *(node for card in cards for node in card["drawn"])]
+    position = positions_of(graph, drawn)
+    most = MOST_NEIGHBOURS if len(cards) <= MANY_ROLES else MOST_NEIGHBOURS // 2
+    drawings = draw_neighbourhoods(graph, role, list(position.values()), most)
+    ties = Ties.of(roles, graph.directed)
     return {
         "cards": cards,
-        "empty": [number for number in range(len(table)) if number not in bars],
+        "names": role_names(table),
+        "empty": table.index[table["size"] == 0].tolist(),
         "isolated": int(np.count_nonzero(role == NO_ROLE)),
-        "measured": [name for name in roles.measurements if name in roles.table],
-        "misfits": misfits,
-        "usual_misfit": np.median(misfit[sample_rows(np.arange(len(misfit)), seed=0)]),
+        "measured": glossary.plainest(roles.measurements),
+        "ties": ties,
+        "partners": ties.partners(),
+        "unusual": unusual,
+        "asked": asked,
+        "changed": changed,
+        "drawings": {node: drawings[row] for node, row in position.items()},
     }
 
 
@@ -100,16 +113,25 @@ def _path_data(shape: Lines | Dots) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"path_data": _path_data, "shortened": wording.shortened}
+_TEMPLATES.filters |= {
+    "path_data": _path_data,
+    "clauses": clauses,
+    "shortened": wording.shortened,
+    "counted": wording.counted,
+    "percent": wording.percent,
+    "sentence": wording.sentence,
+    "thousands": "{:,}".format,
+}
 _TEMPLATES.globals |= {
     "palette": palette,
     "wording": wording,
+    "glossary": glossary,
     "task_titles": TASK_TITLES,
     "measure_titles": MEASURE_TITLES,
 }

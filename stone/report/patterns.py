@@ -31,6 +31,28 @@ def is_pattern(word: str) -> bool:
     return re.fullmatch(r"0(-\d+)*", word) is not None
 
 
+def pattern_in_words(pattern: str) -> str:
+    """The most telling thing that a walk does.
+
+    >>> pattern_in_words("0-1-2-3-1"), pattern_in_words("0-1-0-2-0")
+    ('goes round a triangle nearby', 'keeps coming back to the start')
+    """
+    walk, path = pattern.split("-"), list[str]()
+    for node in walk:
+        if node in path:
+            length = len(path) - path.index(node)
+            if length > 2:
+                shape = {3: "triangle", 4: "square"}.get(length, f"loop of {length}")
+                return f"goes round a {shape} {'through the start' if node == '0' else 'nearby'}"
+            del path[-length:]
+        path.append(node)
+    if len(walk) == 1:
+        return "cannot leave the start"
+    if (visits := walk.count("0")) > 1:
+        return "comes back to the start" if visits == 2 else "keeps coming back to the start"
+    return "never meets a node twice" if path == walk else "doubles back further out"
+
+
 def draw_role_patterns(table: pd.DataFrame, role: int, most: int | None = None) -> list[Drawing]:
     """A role's anchor and telling patterns, as far as they are walks."""
     words = dict.fromkeys([table["anchor"][role], *table["patterns"][role]])

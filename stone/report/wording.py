@@ -6,6 +6,20 @@ LONGEST_NAME = 40
 _MOST_LISTED = 10
 _HEADLINE_COUNTS = ("nodes", "edges", "components", "isolated_nodes", "features", "labelled_nodes")
 
+FILES = {
+    "roles.csv": "every node with its role, its measurements and, if it is unusual, the reason",
+    "roles.parquet": "every node with its role and its measurements, for pandas, R or DuckDB",
+    "role_links.csv": "the edges between each pair of roles",
+    "changes.csv": "every node of either graph, the most changed first",
+    "role_sizes.csv": "each role’s size, before and now",
+    "predictions.csv": "the likeliest label of each node that has none",
+    "embeddings.parquet": "every node’s embedding: a row of numbers for other models to learn from",
+    "model": "the fitted model, to give another graph the same roles",
+    "metrics.json": "the counts, scores and timings on this page",
+    "config.yaml": "the settings of this run",
+}
+FILES |= {f"graph.{kind}": "the graph, for Gephi or Cytoscape" for kind in ("graphml", "gexf")}
+
 
 def shortened(value: Any, longest: int = LONGEST_NAME) -> str:
     """A user's text, cut in the middle when long, and with invisible characters spelled out."""
@@ -22,6 +36,8 @@ def counted(count: int, noun: str) -> str:
 def percent(share: float) -> str:
     if 0 < share < 0.001:
         return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -29,10 +45,12 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.0f} s"
 
 
-def measurement(name: str, value: float) -> str:
-    if name in ("clustering", "misfit"):
-        return f"{value:.2f}"
-    return f"{value:,.1f}".removesuffix(".0") if value < 100 else f"{value:,.0f}"
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def words(key: str) -> str:

@@ -85,7 +85,7 @@ def test_arrowheads_point_along_directed_edges():
 def test_a_hub_is_cut_short_with_a_count(directed):
     graph = Graph.from_edges(np.arange(1, 501), np.zeros(500, int), directed=directed)
     drawings = draw_neighbourhoods(graph, np.zeros(501, int), [0, 7])
-    assert drawings[0].caption == f"500 links{': 500 in' * directed} (12 drawn)"
+    assert drawings[0].caption == f"500 links{' in' * directed} (12\xa0drawn)"
     assert len(paths(drawings[0], 2)) == 12
     assert f"+{500 - len(paths(drawings[7], 2))}" in texts(drawings[7])
 
@@ -95,7 +95,7 @@ def test_a_collectors_one_outgoing_link_is_drawn_thickest_and_to_the_right():
     graph = Graph.from_edges([0, *senders], [1, *senders * 0], [9e4, *senders], directed=True)
     role = np.array([0, 1, *np.where(senders > 190, 2, 3)])
     drawing = draw_neighbourhoods(graph, role, [0])[0]
-    assert drawing.caption == "201 links: 200 in, 1 out (12 drawn)"
+    assert drawing.caption == "201 links: 200 in, 1 out (12\xa0drawn)"
     assert texts(drawing) == ["0", "1", *"2" * 11]  # the heaviest senders
     edges = [lines for lines in of_kind(drawing, Lines) if lines.paths.shape[1] == 2]
     ((start, end),) = max(edges, key=lambda lines: lines.width).paths
@@ -121,7 +121,7 @@ def test_each_class_has_a_named_map_in_no_roles_colour():
     graph = replace(graph, labels=np.array([0, 0, 2, 2, 2, -1]), label_names=("a", "b", "c"))
     layout = lay_out(pd.DataFrame(np.eye(6)), classes=graph.labels)
     maps = draw_class_maps(layout, graph)
-    assert [drawing.caption for drawing in maps] == ["a: 2 nodes", "c: 3 nodes"]
+    assert [drawing.caption for drawing in maps] == ["label a: 2 nodes", "label c: 3 nodes"]
     assert [len(drawing.shapes[-1].points) for drawing in maps] == [2, 3]
     assert not {shape.colour for drawing in maps for shape in drawing.shapes} & set(COLOURS)
 
