@@ -2,190 +2,139 @@
 // as soon as it has ended or has strayed too far to come back in time.
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <vector>
 
 #include "cpu/batch.h"
 #include "cpu/kernels.h"
+#include "cpu/lanes.h"
 #include "cpu/parallel.h"
+#include "cpu/surroundings.h"
 #include "shared/rooted.h"
 
 namespace stone::cpu {
 namespace {
 
-constexpr int kRootedLanes = 512;
-constexpr int kVector = 16;
+constexpr int kRootedLanes = 25 * kVectorLanes;
+constexpr int kBatches = 2;  // they take turns, so that one computes while another's reads arrive
 
-// A set of nodes that may wrongly claim a few more, which costs time and changes no count.
-class RoughSet {
- public:
-  static constexpr int kSlots = 1 << 14;
-
-  void clear() { ++stamp_; }
-  void add(const int32_t* first, const int32_t* last) {
-    const uint8_t stamp = stamp_;
-    for (; first < last; ++first) slots_[*first & (kSlots - 1)] = stamp;
-  }
-  bool may_hold(int32_t node) const { return slots_[node & (kSlots - 1)] == stamp_; }
-
- private:
-  std::array<uint8_t, kSlots> slots_{};
-  uint8_t stamp_ = 0;
-};
-
+// Walks from one root. Each half of a step ends by prefetching what the other half will read.
 template <class Offset>
-class alignas(128) RootedBatch {
+class RootedBatch {
  public:
-  RootedBatch(const Csr<Offset>& csr, const WalkRequest& request)
-      : csr_(csr), request_(request), strata_(request.num_walks) {}
+  RootedBatch(const Csr<Offset>& csr, const WalkRequest& request, const Job& job)
+      : csr_(csr), request_(request), job_(job), strata_(request.num_walks) {}
 
-  void count(int32_t root, int32_t* counts) {
-    std::fill_n(counts, request_.length + 1, 0);
-    if (csr_.degree(root) == 0) return;
-    root_ = root;
-    stream_ = Stream::of(root_key(request_.seed, Purpose::kReturns), root);
-    for (int32_t first = 0; first < request_.num_walks; first += kRootedLanes) {
-      start(first, std::min(kRootedLanes, request_.num_walks - first));
-      for (int step = 1; step <= request_.length && size_ > 0; ++step) {
-        if (step == 3 && first == 0) map_surroundings();
-        const int steps_left = request_.length - step + 1;
-        if (step > 2 && steps_left <= reach_) drop_strays(within_[steps_left - 1]);
-        if (step > 1) drop_ended();
-        choose_edges(step);
-        counts[step] += follow_edges();
-      }
-    }
-  }
-
- private:
-  const int32_t* begin(int32_t node) const { return csr_.indices + csr_.indptr[node]; }
-  const int32_t* end(int32_t node) const { return csr_.indices + csr_.indptr[node + 1]; }
-  int padded_size() const { return (size_ + kVector - 1) & -kVector; }
-
-  // Notes the nodes within one step of the root, and two, for as long as that saves time.
-  void map_surroundings() {
-    const int64_t budget = std::min(RoughSet::kSlots / 4, 6 * request_.num_walks);
-    int64_t edges = csr_.degree(root_);
-    reach_ = 0;
-    if (edges > budget) return;
-    within_[0].clear();
-    within_[0].add(begin(root_), end(root_));
-    reach_ = 1;
-    for (const int32_t* next = begin(root_); next < end(root_); ++next) edges += csr_.degree(*next);
-    if (edges > budget) return;
-    within_[1].clear();
-    within_[1].add(begin(root_), end(root_));
-    for (const int32_t* next = begin(root_); next < end(root_); ++next) {
-      within_[1].add(begin(*next), end(*next));
-    }
-    reach_ = 2;
-  }
-
-  void start(int32_t first_walk, int size) {
-    size_ = size;
-    const Offset first_edge = csr_.indptr[root_];
-    const uint32_t degree = csr_.degree(root_);
-    const int32_t root = root_;
-    const Stream stream = stream_;
+  // Takes the first step of as many walks as fit, from `first_walk` on.
+  void start(int32_t root, int32_t first_walk) {
+    const Offset first_edge = csr_.indptr[root];
+    const uint32_t degree = csr_.degree(root);
+    const Stream stream = stream_ = Stream::of(root_key(request_.seed, Purpose::kReturns), root);
     const Strata strata = strata_;
-    for (int lane = 0, lanes = padded_size(); lane < lanes; ++lane) {
-      const uint32_t walk = walks_[lane] = first_walk + lane;
-      fractions_[lane] = strata.fraction(walk, walk_stream(stream, walk)[0]);
-      nodes_[lane] = root;
-      previous_[lane] = kDeadEnd;
-      first_edges_[lane] = first_edge;
-      choices_[lane] = degree;
+    root_ = root;
+    size_ = degree == 0 ? 0 : std::min(kRootedLanes, request_.num_walks - first_walk);
+    for (int lane = 0, lanes = whole_vectors(size_); lane < lanes; ++lane) {
+      walks_[lane] = first_walk + lane;
+      const Stream walk = walk_stream(stream, walks_[lane]);
+      fractions_[lane] = strata.fraction(walks_[lane], walk[0]);
+      edges_[lane] = first_edge + spend(fractions_[lane], degree, walk[1]);
+      previous_[lane] = root;
     }
-  }
-
-  void move_lane(int from, int to) {
-    walks_[to] = walks_[from];
-    fractions_[to] = fractions_[from];
-    nodes_[to] = nodes_[from];
-    previous_[to] = previous_[from];
-  }
-
-  void drop_strays(const RoughSet& near) {
-    int kept = 0;
-    for (int lane = 0, size = size_; lane < size; ++lane) {
-      const bool keep = near.may_hold(nodes_[lane]);
-      move_lane(lane, kept);
-      kept += keep;
-    }
-    size_ = kept;
-  }
-
-  void drop_ended() {
-    const Csr<Offset> csr = csr_;
-    const int32_t root = root_;
-    int kept = 0;
-    for (int lane = 0, size = size_; lane < size; ++lane) prefetch(csr.indptr, nodes_[lane]);
-    for (int lane = 0, size = size_; lane < size; ++lane) {
-      const int32_t node = nodes_[lane];
-      const Offset first_edge = csr.indptr[node];
-      const uint32_t degree = csr.degree(node);
-      move_lane(lane, kept);
-      first_edges_[kept] = first_edge;
-      choices_[kept] = degree - 1;
-      kept += (degree > 1) & (node != root);
-    }
-    size_ = kept;
+    gather(csr_.indices, edges_, size_, nodes_);
+    prefetch_all(csr_.indptr, nodes_, size_);
   }
 
   void choose_edges(int step) {
+    gather(csr_.indptr, nodes_, size_, first_edges_);
+    gather(csr_.indptr + 1, nodes_, size_, edges_);
     const Stream stream = stream_;
-    for (int lane = 0, lanes = padded_size(); lane < lanes; ++lane) {
+    for (int lane = 0, lanes = whole_vectors(size_); lane < lanes; ++lane) {
+      const Offset degree = edges_[lane] - first_edges_[lane];
+      choices_[lane] = degree > 1 ? static_cast<uint32_t>(degree - 1) : 0;
+      first_edges_[lane] = degree > 1 ? first_edges_[lane] : 0;  // any edge will do for a leaf
       const uint32_t word = walk_stream(stream, walks_[lane])[step];
       picks_[lane] = spend(fractions_[lane], choices_[lane], word);
+      edges_[lane] = first_edges_[lane] + picks_[lane];
     }
+    prefetch_all(csr_.indices, edges_, size_);
   }
 
   // Returns the number of walks that came home.
-  int32_t follow_edges() {
-    const int32_t* const indices = csr_.indices;
-    const int32_t root = root_;
-    const int size = size_;
-    int32_t returned = 0;
-    for (int lane = 0; lane < size; ++lane) prefetch(indices, first_edges_[lane] + picks_[lane]);
-    for (int lane = 0; lane < size; ++lane) {
-      const int32_t next =
-          step_onward(indices + first_edges_[lane], picks_[lane], choices_[lane], previous_[lane]);
-      previous_[lane] = nodes_[lane];
-      nodes_[lane] = next;
-      returned += next == root;
+  int32_t follow_edges(int step) {
+    const int size = size_, lanes = whole_vectors(size);
+    gather(csr_.indices, edges_, size, next_);
+    int32_t any_turn_back = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const bool turns_back = next_[lane] == previous_[lane];
+      edges_[lane] =
+          first_edges_[lane] + avoid_turning_back(picks_[lane], choices_[lane], turns_back);
+      any_turn_back |= turns_back;
     }
+    if (any_turn_back) gather(csr_.indices, edges_, size, next_);
+
+    const int32_t root = root_;
+    int32_t returned = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const bool moved = (lane < size) & (choices_[lane] > 0);
+      returned += moved & (next_[lane] == root);
+      going_[lane] = moved & (next_[lane] != root);
+      previous_[lane] = nodes_[lane];
+      nodes_[lane] = next_[lane];
+    }
+    if (step < request_.length) drop_finished(step);
     return returned;
+  }
+
+ private:
+  void drop_finished(int step) {
+    // The second step has just brought the lists of the root's neighbours into the cache.
+    if (step == 2) surroundings_.map(csr_, root_, size_);
+    surroundings_.clear_strays(nodes_, size_, request_.length - step, going_);
+    size_ = pack(job_, going_, size_, walks_, fractions_, previous_, nodes_);
+    prefetch_all(csr_.indptr, nodes_, size_);
   }
 
   template <class T>
   using Lanes = T[kRootedLanes];
 
-  Lanes<Offset> first_edges_{};
+  alignas(64) Lanes<Offset> first_edges_{}, edges_{};
   Lanes<uint32_t> walks_{}, fractions_{}, choices_{}, picks_{};
-  Lanes<int32_t> nodes_{}, previous_{};
-  RoughSet within_[2];
-  int reach_ = 0;  // how many of `within_` describe this root
+  Lanes<int32_t> previous_{}, nodes_{}, next_{}, going_{};
+  Surroundings surroundings_;
   int size_ = 0;
   int32_t root_ = 0;
   Stream stream_{};
   const Csr<Offset> csr_;
-  const WalkRequest request_;
+  const WalkRequest& request_;
+  const Job& job_;
   const Strata strata_;
 };
+
+template <class Batches>
+void count_rows(Batches& batches, const WalkRequest& request, const Block& block, int32_t* counts) {
+  const int width = request.length + 1;
+  std::fill(counts + block.begin * width, counts + block.end * width, 0);
+  for (int64_t row = block.begin; row < block.end; row += kBatches) {
+    const int size = std::min<int64_t>(kBatches, block.end - row);
+    for (int32_t first_walk = 0; first_walk < request.num_walks; first_walk += kRootedLanes) {
+      for (int i = 0; i < size; ++i) batches[i].start(request.nodes[row + i], first_walk);
+      for (int step = 2; step <= request.length; ++step) {
+        for (int i = 0; i < size; ++i) batches[i].choose_edges(step);
+        for (int i = 0; i < size; ++i) {
+          counts[(row + i) * width + step] += batches[i].follow_edges(step);
+        }
+      }
+    }
+  }
+}
 
 }  // namespace
 
 Buffer<int32_t> count_returns(const Graph& graph, const WalkRequest& request, Job& job) {
-  const int width = request.length + 1;
-  Buffer<int32_t> counts(request.num_nodes * width);
-  parallel_for(job, request.num_nodes, 4 * rows_per_block(request), [&](const Block& block) {
+  Buffer<int32_t> counts(request.num_nodes * (request.length + 1));
+  parallel_for(job, request.num_nodes, 8 * rows_per_block(request), [&](const Block& block) {
     graph.visit([&](const auto& csr) {
-      RootedBatch batch(csr, request);
-      run_vectorised(job, [&] {
-        for (int64_t row = block.begin; row < block.end; ++row) {
-          batch.count(request.nodes[row], &counts[row * width]);
-        }
-      });
+      std::vector batches(kBatches, RootedBatch(csr, request, job));
+      run_vectorised(job, [&] { count_rows(batches, request, block, counts.data()); });
     });
     job.nodes_done += block.end - block.begin;
   });

@@ -21,10 +21,14 @@ __attribute__((target("avx512f,avx512vl,avx512dq"), flatten)) void run_with_avx5
   function();
 }
 
+inline bool uses_avx512(const Job& job) {
+  return job.simd >= Simd::kAvx512 && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512dq");
+}
+
 template <class Function>
 void run_vectorised(const Job& job, const Function& function) {
-  if (job.simd >= Simd::kAvx512 && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512dq")) {
+  if (uses_avx512(job)) {
     run_with_avx512(function);
   } else if (job.simd >= Simd::kAvx2 && __builtin_cpu_supports("avx2")) {
     run_with_avx2(function);

@@ -36,13 +36,10 @@ STONE_SHARED uint32_t spend(uint32_t& fraction, uint32_t bound, uint32_t word) {
   return static_cast<uint32_t>(scaled >> 32);
 }
 
-// Neighbour `pick` of the first `choices`. After the first step there is one more neighbour than
-// choices, and that last one stands in for the way back.
-STONE_SHARED int32_t step_onward(const int32_t* neighbours, uint32_t pick, uint32_t choices,
-                                 int32_t previous) {
-  // A mask, because among few neighbours a branch would often be mispredicted.
-  const uint32_t is_back = -static_cast<uint32_t>(neighbours[pick] == previous);
-  return neighbours[pick ^ ((pick ^ choices) & is_back)];
+// After the first step a node has one more neighbour than choices. That last one is never picked,
+// and so is free to stand in for the way back.
+STONE_SHARED uint32_t avoid_turning_back(uint32_t pick, uint32_t choices, bool turns_back) {
+  return turns_back ? choices : pick;
 }
 
 // Word 0 of a walk's stream places its fraction, and word `step` refills it.
@@ -57,7 +54,8 @@ STONE_SHARED int first_return(const Csr<Offset>& csr, int32_t root, int length, 
     const auto choices = static_cast<int32_t>(csr.degree(node)) - (step > 1);
     if (choices <= 0) break;
     const uint32_t pick = spend(fraction, choices, stream[step]);
-    const int32_t next = step_onward(csr.indices + csr.indptr[node], pick, choices, previous);
+    const int32_t* const list = csr.indices + csr.indptr[node];
+    const int32_t next = list[avoid_turning_back(pick, choices, list[pick] == previous)];
     if (next == root) return step;
     previous = node;
     node = next;
