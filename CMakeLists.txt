@@ -42,6 +42,10 @@ if(SKBUILD)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS csrc/bindings.cpp
     $<IF:$<BOOL:${stone_has_cuda}>,csrc/cuda/counter.cu,csrc/cuda/absent.cpp>)
+  if(NOT stone_has_cuda)
+    set_source_files_properties(csrc/cuda/absent.cpp PROPERTIES COMPILE_DEFINITIONS
+      "STONE_WHY_NO_CUDA=\"${stone_why_no_cuda}\";STONE_UNUSED_GPU=\"${stone_unused_gpu}\"")
+  endif()
   target_link_libraries(_core PRIVATE stone_cpu)
   install(TARGETS _core LIBRARY DESTINATION stone)
 else()

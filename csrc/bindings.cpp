@@ -90,7 +90,7 @@ class Walker {
     const WalkRequest request = walk_request(starts, num_walks, length);
     auto found = run(
         [&](Job& job) {
-          return gpu_counter_ ? gpu_counter_(request, job)
+          return gpu_counter_ ? gpu_counter_->count_patterns(request, job)
                               : cpu::count_patterns(graph_, request, job);
         },
         progress);
@@ -109,7 +109,10 @@ class Walker {
                     py::handle progress) const {
     const Buffer<int32_t> roots = check_nodes(nodes);
     const WalkRequest request = walk_request(roots, num_walks, length);
-    const auto kernel = [&](Job& job) { return cpu::count_returns(graph_, request, job); };
+    const auto kernel = [&](Job& job) {
+      return gpu_counter_ ? gpu_counter_->count_returns(request, job)
+                          : cpu::count_returns(graph_, request, job);
+    };
     return to_numpy(run(kernel, progress))
         .reshape({request.num_nodes, int64_t{request.length + 1}});
   }
@@ -189,7 +192,7 @@ class Walker {
   int threads_;
   Simd simd_;
   cpu::Graph graph_;
-  gpu::Counter gpu_counter_;  // empty on the CPU
+  std::unique_ptr<gpu::Counter> gpu_counter_;  // null on the CPU
 };
 
 Array<uint64_t> encode_all(const Array<int64_t>& walks) {
@@ -268,7 +271,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("check_threads", &check_threads, "threads"_a);
   module.def("check_length", &check_length, "length"_a);
   module.def("check_num_walks", &check_num_walks, "num_walks"_a);
-  module.def("cuda_problem", &gpu::problem);
+  module.def("cuda_device", [] { return gpu::probe().device; });
+  module.def("cuda_problem", [] { return gpu::probe().problem; });
   py::class_<Walker>(module, "Walker")
       .def(py::init<py::array, py::array, py::object, py::handle, py::handle, bool, int>(),
            "indptr"_a, "indices"_a, "weights"_a, "seed"_a, "threads"_a, "on_gpu"_a = false,

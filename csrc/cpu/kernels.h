@@ -15,6 +15,7 @@ PatternCounts count_patterns(const Graph& graph, const WalkRequest& request, Job
 Buffer<int32_t> sample_walks(const Graph& graph, const WalkRequest& request, Job& job);
 
 // How many rooted walks first come back to their node at each step, as (nodes, length + 1).
+// The graph must be undirected.
 Buffer<int32_t> count_returns(const Graph& graph, const WalkRequest& request, Job& job);
 
 struct PairRequest {

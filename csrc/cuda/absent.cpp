@@ -4,10 +4,9 @@
 
 namespace stone::gpu {
 
-std::string problem() {
-  return "this build of graphstone has no CUDA kernel (reinstall it with nvcc on the PATH)";
-}
+// detect.cmake defines both.
+Probe probe() { return {STONE_UNUSED_GPU, "this build has no CUDA kernel, as " STONE_WHY_NO_CUDA}; }
 
-Counter upload(const cpu::Graph&) { throw std::invalid_argument(problem()); }
+std::unique_ptr<Counter> upload(const cpu::Graph&) { throw std::invalid_argument(probe().problem); }
 
 }  // namespace stone::gpu

@@ -10,9 +10,26 @@
 #include <thrust/device_vector.h>
 #include <thrust/system_error.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <list>
+#include <new>
+#include <stdexcept>
+#include <string>
 
 namespace stone::gpu {
+
+inline void* acquire(size_t bytes) {
+  try {
+    if (void* const memory = thrust::device_malloc(bytes).get()) return memory;
+  } catch (const std::bad_alloc&) {
+    // CUDA's back end throws, where the host's returns null.
+  }
+  throw std::invalid_argument("the GPU ran out of memory when asked for another " +
+                              std::to_string((bytes >> 20) + 1) +
+                              " MB, so the walks were not counted; set device=cpu, which gives "
+                              "the same counts");
+}
 
 inline void release(void* memory) noexcept {
   try {
@@ -29,18 +46,48 @@ struct VectorAllocator : thrust::device_malloc_allocator<T> {
     using other = VectorAllocator<Other>;
   };
 
+  thrust::device_ptr<T> allocate(size_t size) {
+    return thrust::device_ptr<T>(static_cast<T*>(acquire(size * sizeof(T))));
+  }
   void deallocate(thrust::device_ptr<T> memory, size_t) noexcept { release(memory.get()); }
 };
 
 template <class T>
 using DeviceVector = thrust::device_vector<T, VectorAllocator<T>>;
 
-// For the temporary storage of Thrust's algorithms.
-struct ScratchAllocator {
+// Gives each vector at least `size` elements. One that grows is freed first, and loses its
+// contents.
+template <class... Vectors>
+void make_room(size_t size, Vectors&... vectors) {
+  const auto grow = [size](auto& vector) {
+    if (vector.size() >= size) return;
+    std::decay_t<decltype(vector)>().swap(vector);
+    vector.resize(size);
+  };
+  (grow(vectors), ...);
+}
+
+// The temporary storage of Thrust's algorithms, kept because each allocation stalls the GPU.
+class ScratchAllocator {
+ public:
   using value_type = char;
 
-  char* allocate(std::ptrdiff_t bytes) { return thrust::device_malloc<char>(bytes).get(); }
-  void deallocate(char* memory, size_t) noexcept { release(memory); }
+  char* allocate(std::ptrdiff_t bytes) {
+    if (idle_.empty()) idle_.emplace_back();
+    make_room(bytes, idle_.front());
+    busy_.splice(busy_.begin(), idle_, idle_.begin());
+    return thrust::raw_pointer_cast(busy_.front().data());
+  }
+
+  void deallocate(char* memory, size_t) noexcept {
+    const auto block = std::find_if(busy_.begin(), busy_.end(), [memory](const auto& held) {
+      return thrust::raw_pointer_cast(held.data()) == memory;
+    });
+    if (block != busy_.end()) idle_.splice(idle_.begin(), busy_, block);
+  }
+
+ private:
+  std::list<DeviceVector<char>> idle_, busy_;
 };
 
 template <class Vector>

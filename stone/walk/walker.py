@@ -42,8 +42,8 @@ class Walker:
     """Samples from one graph, which is checked and prepared once.
 
     Steps follow out-edges, in proportion to their weights if there are any. In every method,
-    ``nodes`` holds row positions in the graph, or is None for all of them. ``device`` is where
-    ``count`` runs; the other methods use the CPU.
+    ``nodes`` holds positions in ``graph.ids``, or is None for all of them. ``device`` is where
+    ``count`` and ``returns`` run; the other methods use the CPU.
     """
 
     def __init__(
@@ -109,7 +109,10 @@ class Walker:
             raise StoneError(
                 "returning walks are counted on undirected graphs; read it with directed=False"
             )
-        return self._kernel.returns(self._positions(nodes), num_walks, length, progress)
+        positions = self._positions(nodes)
+        size = len(positions) * (core.check_length(length) + 1)
+        require_memory(4 * size, "counting the returns", "ask for fewer nodes at a time")
+        return self._kernel.returns(positions, num_walks, length, progress)
 
     def pairs(
         self, num_pairs: int, length: int, window: int, draw: int
@@ -152,26 +155,32 @@ def count_patterns(
     threads: int | None = None,
     device: str = "auto",
 ) -> PatternCounts:
-    """Count the anonymous walks of ``length`` steps from every node, in ``graph.ids`` order.
+    """Count the anonymous walks of ``length`` steps from every node.
+
+    Rows are in ``graph.ids`` order for a ``Graph``, and in its own node order for a NetworkX graph.
 
     >>> found = count_patterns(sp.csr_array([[0, 1], [1, 0]]), num_walks=5, length=3)
     >>> decode(found.patterns[0]), found.counts.toarray().tolist()
     ((0, 1, 0, 1), [[5], [5]])
     """
-    graph = as_graph(graph)
+    graph, rows = _with_row_order(graph)
     walker = Walker(graph, seed, threads, device)
     with tqdm(
         total=graph.num_nodes, desc="walks", unit="node", delay=1.5, disable=None, leave=False
     ) as bar:
-        return walker.count(None, num_walks, length, lambda done: bar.update(done - bar.n))
+        return walker.count(rows, num_walks, length, lambda done: bar.update(done - bar.n))
 
 
 def count_triangles(graph: Any, threads: int | None = None) -> np.ndarray:
-    """The exact number of triangles at each node of an undirected graph: int64 (nodes,)."""
-    graph = as_graph(graph)
+    """The exact number of triangles at each node of an undirected graph: int64 (nodes,).
+
+    The nodes are in the same order as the rows of ``count_patterns``.
+    """
+    graph, rows = _with_row_order(graph)
     if graph.directed:
         raise StoneError("triangles are counted on undirected graphs; read it with directed=False")
-    return _prepare(graph, None, 0, threads, "cpu").triangles()
+    triangles = _prepare(graph, None, 0, threads, "cpu").triangles()
+    return triangles if rows is None else triangles[rows]
 
 
 def encode(labels: Sequence[int]) -> int:
@@ -192,6 +201,12 @@ def encode_all(labels: ArrayLike) -> np.ndarray:
 def decode_all(patterns: ArrayLike) -> np.ndarray:
     """The labels of each pattern: int8 (patterns, MAX_LENGTH + 1), padded with -1."""
     return core.decode_all(_integers("patterns", patterns, ndim=1).view(np.uint64))
+
+
+def _with_row_order(given: Any) -> tuple[Graph, np.ndarray | None]:
+    """The caller of another library's graph has no ``ids`` to tell whose row is whose."""
+    graph = as_graph(given)
+    return graph, None if isinstance(given, Graph) else graph.order
 
 
 def _prepare(

@@ -1,11 +1,13 @@
 from collections import Counter
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 
 from stone import walk
 from stone.graph import Graph
+from stone.graph.convert import as_graph
 from stone.runtime.native import core
 
 
@@ -102,3 +104,14 @@ def test_a_seed_means_the_same_walks_in_every_build():
 def test_other_graph_types_are_converted():
     found = walk.count_patterns(sp.csr_array([[0, 1], [1, 0]]), num_walks=5, length=3)
     assert row_of(found, 1) == {(0, 1, 0, 1): 5}
+
+
+def test_rows_follow_a_networkx_graph_and_the_ids_of_a_graph():
+    network = nx.Graph([("z", "b"), ("b", "m"), ("m", "z"), ("m", "a")])
+    graph = as_graph(network)
+    positions = [list(graph.ids).index(node) for node in network]
+    assert walk.count_triangles(network).tolist() == [1, 1, 1, 0]
+    assert walk.count_triangles(graph).tolist() == [0, 1, 1, 1]
+    by_id = walk.count_patterns(graph).counts.toarray()
+    assert np.array_equal(by_id, walk.Walker(graph).count(None, 100, 10).counts.toarray())
+    assert np.array_equal(walk.count_patterns(network).counts.toarray(), by_id[positions])

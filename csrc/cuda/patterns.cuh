@@ -1,5 +1,4 @@
-// The GPU algorithm. It uses Thrust alone, so it also compiles for Thrust's host back end, where
-// the tests run it. Thrust checks each of its CUDA calls and throws on failure.
+// Counts anonymous walks on the device, by sorting their codes.
 #pragma once
 
 #include <thrust/binary_search.h>
@@ -19,39 +18,13 @@
 #include <vector>
 
 #include "cpu/assemble.h"
-#include "cuda/memory.cuh"
+#include "cuda/chunks.cuh"
 #include "job.h"
 #include "shared/step.h"
 
 namespace stone::gpu {
 
 using cpu::Cell;
-
-// A chunk's arrays take 36 bytes a walk, and a sort takes up to 24 more while it runs.
-constexpr int64_t kBytesPerWalk = 64;
-
-template <class Offset>
-class DeviceGraph {
- public:
-  DeviceGraph(const Csr<Offset>& host, int32_t num_nodes)
-      : indptr_(host.indptr, host.indptr + num_nodes + 1) {
-    // A weighted step reads only the alias table.
-    if (host.slots) {
-      slots_.assign(host.slots, host.slots + host.indptr[num_nodes]);
-    } else {
-      indices_.assign(host.indices, host.indices + host.indptr[num_nodes]);
-    }
-  }
-
-  Csr<Offset> csr() const {
-    return {raw(indptr_), raw(indices_), slots_.empty() ? nullptr : raw(slots_)};
-  }
-
- private:
-  DeviceVector<Offset> indptr_;
-  DeviceVector<int32_t> indices_;
-  DeviceVector<AliasSlot> slots_;
-};
 
 // One thread takes one walk and keeps it in registers. Neighbouring threads share a start node, so
 // their first steps read the same cache lines.
@@ -101,21 +74,16 @@ struct Chunk {
 };
 
 // Device memory for one chunk, reused by the next.
-class Workspace {
+class PatternSpace {
  public:
-  explicit Workspace(size_t walks)
-      : codes_(walks),
-        cell_codes_(walks),
-        rows_(walks),
-        cell_rows_(walks),
-        cell_counts_(walks),
-        cells_(walks) {}
+  DeviceVector<int32_t> nodes;
 
   // `csr` and `request.nodes` are on the device.
   template <class Offset>
   void walk(const Csr<Offset>& csr, const WalkRequest& request) {
     num_rows_ = static_cast<int32_t>(request.num_nodes);
     num_walks_ = num_rows_ * request.num_walks;
+    make_room(num_walks_, codes_, cell_codes_, rows_, cell_rows_, cell_counts_, cells_);
     thrust::for_each_n(
         thrust::device, thrust::counting_iterator<int32_t>(0), num_walks_,
         WalkAndEncode<Offset>{csr, request.nodes, request.num_walks, request.length,
@@ -125,8 +93,7 @@ class Workspace {
   // Both sorts are stable. The first brings equal (code, row) pairs together; the second, over the
   // far fewer distinct pairs, restores row order and leaves each row's codes ascending.
   Chunk tally() {
-    ScratchAllocator scratch;
-    const auto device = thrust::device(scratch);
+    const auto device = thrust::device(scratch_);
     thrust::stable_sort_by_key(device, codes_.begin(), codes_.begin() + num_walks_, rows_.begin());
     const auto walks = thrust::make_zip_iterator(codes_.begin(), rows_.begin());
     const auto ends = thrust::reduce_by_key(
@@ -159,6 +126,7 @@ class Workspace {
   DeviceVector<int64_t> codes_, cell_codes_;
   DeviceVector<int32_t> rows_, cell_rows_, cell_counts_;
   DeviceVector<Cell> cells_;
+  ScratchAllocator scratch_;
   int32_t num_rows_ = 0;
   int32_t num_walks_ = 0;
 };
@@ -185,22 +153,14 @@ inline PatternCounts join(const std::vector<Chunk>& chunks, int64_t num_rows, Jo
   return cpu::assemble(std::move(indptr), runs, vocabularies, job);
 }
 
-// Counts in chunks of whole rows: as many as fit in `max_walks`, and at least one.
 template <class Offset>
 PatternCounts count_patterns(const Csr<Offset>& csr, const WalkRequest& request, int64_t max_walks,
-                             Job& job) {
-  const int64_t rows_per_chunk = std::max<int64_t>(1, max_walks / request.num_walks);
-  const DeviceVector<int32_t> nodes(request.nodes, request.nodes + request.num_nodes);
-  Workspace workspace(std::min(rows_per_chunk, request.num_nodes) * request.num_walks);
+                             PatternSpace& space, Job& job) {
   std::vector<Chunk> chunks;
-  for (int64_t first = 0; first < request.num_nodes; first += rows_per_chunk) {
-    WalkRequest part = request;
-    part.nodes = raw(nodes) + first;
-    part.num_nodes = std::min(rows_per_chunk, request.num_nodes - first);
-    workspace.walk(csr, part);
-    chunks.push_back(workspace.tally());
-    job.poll(job.nodes_done += part.num_nodes);
-  }
+  for_each_chunk(request, max_walks, space.nodes, job, [&](const WalkRequest& part, int64_t) {
+    space.walk(csr, part);
+    chunks.push_back(space.tally());
+  });
   return join(chunks, request.num_nodes, job);
 }
 

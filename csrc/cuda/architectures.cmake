@@ -1,0 +1,22 @@
+# For each GPU in `capabilities` (such as 8.6), the newest architecture not above it that is
+# `known` to nvcc; the driver compiles its PTX for a newer GPU. Few architectures keep the build
+# short. With no GPU or no list, it is the oldest that CUDA 13 knows.
+function(stone_architectures capabilities known result)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  list(SORT known COMPARE NATURAL ORDER DESCENDING)
+  string(REPLACE "." "" capabilities "${capabilities}")
+  set(chosen "")
+  foreach(capability IN LISTS capabilities)
+    foreach(architecture IN LISTS known)
+      if(architecture LESS_EQUAL capability)
+        list(APPEND chosen ${architecture})
+        break()
+      endif()
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES chosen)
+  if(NOT capabilities OR NOT known)
+    set(chosen 75)
+  endif()
+  set(${result} "${chosen}" PARENT_SCOPE)
+endfunction()
