@@ -48,7 +48,14 @@ def write(job: Job, results: Results) -> None:
     graph, analysis, metrics = results.graph, results.analysis, results.metrics
     metrics["files"] = file_names(job, results.model, results.predictions is not None)
     with stage("report", metrics["seconds"]):
-        page = render_report(graph, analysis, metrics)
+        page = render_report(
+            graph,
+            analysis,
+            metrics,
+            nodes=results.nodes,
+            changes=results.changes,
+            predictions=results.predictions,
+        )
     with folders.staged(job.out, KIND) as folder:
         with stage("writing", metrics["seconds"]):
             write_parquet(folder / "embeddings.parquet", analysis.embeddings)

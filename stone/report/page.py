@@ -42,7 +42,7 @@ def render_report(
     nodes
         The ids of nodes that each get a card.
     changes
-        The frame from ``analysis.changes(earlier)``, where one model made both analyses.
+        The frame from ``analysis.changes(earlier)``.
     predictions
         The frame that a run writes to predictions.csv.
     """

@@ -115,6 +115,11 @@ def test_changes_show_sizes_the_most_changed_and_who_came_and_went(read, invent_
     assert re.search(r"61 60 −1 1 .* 0 1 \+1 New: 1 node. .* 99 ?. Gone: 1 node. .* gone", section)
     assert re.search(r" 7 Links from 2 to 23\..*? From 0 to 1 ", section)
 
+    refitted = {"changes": {"same_model": False}}
+    section = read(render_report(after, later, refitted, changes=later.changes(earlier))).text
+    assert "Links from 2 to 23" in section
+    assert not re.search("kept their role|before now|From 0 to", section)
+
 
 @pytest.mark.parametrize(
     ("score", "verdict"),
