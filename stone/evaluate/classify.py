@@ -1,118 +1,111 @@
-"""Node classification with one probe for every model: logistic regression at C=1."""
+"""Node classification with one probe for every model: logistic regression, by default at C=1."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
+from sklearn.metrics import f1_score, roc_auc_score
 
+from stone.evaluate.probe import Probe, fit_probe, principal_rotation
 from stone.linalg.axes import sample_rows
 from stone.runtime.parallel import map_ahead
+from stone.runtime.progress import tracked
+from stone.runtime.threads import one_blas_thread
 
 Scores = dict[str, float]
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
+MOST_CLASSES = 1000
 SMALL = 2000  # labelled nodes; with fewer, scores are noisy and get twice the splits
-_NEWTON_UP_TO = 300  # coefficients; both solvers reach the same optimum, and this picks the faster
+_MOST_WORK = 60_000_000  # splits × nodes × classes; past it, a few large splits are exact enough
+_CHOICES_OF_C = sorted(10 ** np.arange(-3, 3.5, 0.5), key=lambda C: abs(np.log(C)))  # 1 wins ties
 
 
 def labelled_nodes(labels: np.ndarray) -> np.ndarray:
     return np.flatnonzero(labels.reshape(len(labels), -1)[:, 0] >= 0)
 
 
+def why_no_probe(labels: np.ndarray) -> str | None:
+    """The reason, if nothing can be learned from these labels."""
+    nodes = labelled_nodes(labels)
+    classes = len(np.unique(labels[nodes]))
+    if len(nodes) >= 4 and 2 <= classes <= MOST_CLASSES:
+        return None
+    return (
+        f"Classification needs at least 4 labelled nodes in 2 to {MOST_CLASSES:,} classes; "
+        f"this graph has {len(nodes):,} in {classes:,}."
+    )
+
+
 def random_splits(labels: np.ndarray, share: float, seed: int) -> list[Split]:
-    """Ten splits (twenty for a small graph) that train on ``share`` of the labelled nodes."""
+    """Splits that train on ``share`` of the labelled nodes: ten, unless they are few or many."""
     nodes, rng = sample_rows(labelled_nodes(labels), seed), np.random.default_rng(seed)
     cut = min(max(round(share * len(nodes)), 1), len(nodes) - 1)
-    orders = [rng.permutation(nodes) for _ in range(20 if len(nodes) < SMALL else 10)]
-    return [(order[:cut], order[cut:]) for order in orders]
+    classes = labels.shape[1] if labels.ndim == 2 else len(np.unique(labels[nodes]))
+    count = np.clip(_MOST_WORK // (len(nodes) * classes), 2, 20 if len(nodes) < SMALL else 10)
+    return [(order[:cut], order[cut:]) for order in (rng.permutation(nodes) for _ in range(count))]
 
 
 def classify(
-    embeddings: np.ndarray, labels: np.ndarray, splits: list[Split], threads: int
+    embeddings: np.ndarray, labels: np.ndarray, splits: list[Split], threads: int, C: float = 1.0
 ) -> Scores:
     """Mean scores in percent, with their spread over the splits. Multi-label is one-vs-rest."""
-    # Splits share most of their optimum, so each fit starts from the first one's. The problem is
-    # strictly convex: the start changes only the time taken.
-    columns = labels.reshape(len(labels), -1).T
-    starts: list[LogisticRegression | None] = [None] * len(columns)
-    is_binary = len(np.unique(labels[labels >= 0])) == 2
+    runs = _runs(embeddings, labels, [(split, C) for split in splits], threads)
+    scores = runs.mean().to_dict()  # it skips the AUC of a split that tests one class
+    return scores | runs.std(ddof=0).add_suffix("_std").to_dict() if len(runs) > 1 else scores
 
-    def score(split: Split) -> Scores:
-        train, test = split
-        known, unknown = embeddings[train], embeddings[test]
-        outcomes = []
-        for number, column in enumerate(columns):
-            probe = _fit_probe(known, column[train], starts[number])
-            if split is splits[0]:
-                starts[number] = probe
-            if probe is None:
-                outcomes.append(np.full(len(test), column[train[0]]))
-            elif labels.ndim == 1:
-                outcomes.append(probe.predict(unknown))
-            else:  # predict_proba, without the checks that take longer than the product
-                outcomes.append(expit(unknown @ probe.coef_[0] + probe.intercept_[0]))
-        if labels.ndim == 1:
-            scores = _single_label_scores(labels[test], outcomes[0])
-            if is_binary and np.ptp(labels[test]) > 0:
-                ranking = probe.decision_function(unknown) if probe else np.zeros(len(test))
-                scores["auc"] = 100 * float(roc_auc_score(labels[test], ranking))
-            return scores
-        return multi_label_scores(labels[test], np.column_stack(outcomes))
 
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+def best_C(embeddings: np.ndarray, labels: np.ndarray, split: Split, threads: int) -> float:
+    """The probe's C that does best on the second half of ``split``, the validation nodes."""
+    runs = _runs(embeddings, labels, [(split, C) for C in _CHOICES_OF_C], threads)
+    return float(_CHOICES_OF_C[runs["micro_f1"].argmax()])
+
+
+def _runs(
+    embeddings: np.ndarray, labels: np.ndarray, trials: list[tuple[Split, float]], threads: int
+) -> pd.DataFrame:
+    """The scores of a probe for each split and C."""
+    nodes = np.unique(np.concatenate([part for split, _ in trials for part in split]))
+    is_binary = labels.ndim == 1 and len(np.unique(labels[nodes])) == 2
+
+    def score(trial: tuple[Split, float]) -> Scores:
+        (train, test), C = trial
+        probe = fit_probe(rows[nodes.searchsorted(train)], labels[train], C)
+        unknown = rows[nodes.searchsorted(test)]
+        if labels.ndim == 2:
+            return multi_label_scores(labels[test], probe.chances(unknown))
+        return _single_label_scores(labels[test], probe, unknown, is_binary)
+
+    with one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
-        runs = [score(splits[0]), *map_ahead(score, splits[1:], threads)]
-    table = pd.DataFrame(runs)  # a split that tests one class has no AUC
-    scores = {str(name): float(mean) for name, mean in table.mean().items()}
-    if len(runs) > 1:
-        scores |= {f"{name}_std": float(spread) for name, spread in table.std(ddof=0).items()}
-    return scores
+        rows = principal_rotation(embeddings)(embeddings[nodes])
+        return pd.DataFrame(list(tracked(map_ahead(score, trials, threads), "scores", len(trials))))
+
+
+def _single_label_scores(
+    truth: np.ndarray, probe: Probe, rows: np.ndarray, is_binary: bool
+) -> Scores:
+    predicted = probe.predict(rows)
+    scores = {"micro_f1": np.mean(truth == predicted)}  # with one class a node, it is the accuracy
+    scores["macro_f1"] = f1_score(truth, predicted, average="macro", zero_division=0)
+    if is_binary and np.ptp(truth) > 0:
+        scores["auc"] = roc_auc_score(truth, probe.logits(rows)[:, -1])
+    return {name: 100 * float(score) for name, score in scores.items()}
 
 
 def multi_label_scores(truth: np.ndarray, chances: np.ndarray) -> Scores:
+    """scikit-learn's measures. Its own functions, label by label, would triple the scoring time."""
     predicted, occurs = chances > 0.5, truth.any(axis=0)
-    scores = _f1_scores((predicted * truth).sum(axis=0), predicted.sum(axis=0) + truth.sum(axis=0))
+    hits, both = (predicted * truth).sum(axis=0), predicted.sum(axis=0) + truth.sum(axis=0)
+    seen = both > 0
     precisions = [*map(_average_precision, truth.T[occurs], chances.T[occurs])]
-    return scores | {"mean_average_precision": 100 * float(np.mean(precisions or [0]))}
-
-
-def _average_precision(truth: np.ndarray, chances: np.ndarray) -> float:
-    """scikit-learn's measure, whose own function spends most of its time on checking inputs."""
-    everyone, positives = np.sort(chances), np.sort(chances[truth > 0])
-    hits, retrieved = (len(part) - part.searchsorted(positives) for part in (positives, everyone))
-    return float(np.mean(hits / retrieved))
-
-
-def _single_label_scores(truth: np.ndarray, predicted: np.ndarray) -> Scores:
-    both = np.bincount(np.concatenate([truth, predicted]))
-    return _f1_scores(np.bincount(truth[truth == predicted], minlength=len(both)), both)
-
-
-def _f1_scores(hits: np.ndarray, true_and_predicted: np.ndarray) -> Scores:
-    seen = true_and_predicted > 0
     return {
-        "micro_f1": float(200 * hits.sum() / max(true_and_predicted.sum(), 1)),
-        "macro_f1": float(200 * (hits[seen] / true_and_predicted[seen]).sum() / max(seen.sum(), 1)),
+        "micro_f1": float(200 * hits.sum() / max(both.sum(), 1)),
+        "macro_f1": float(200 * (hits[seen] / both[seen]).sum() / max(seen.sum(), 1)),
+        "mean_average_precision": 100 * float(np.mean(precisions or [0])),
     }
 
 
-def _fit_probe(
-    rows: np.ndarray, labels: np.ndarray, start: LogisticRegression | None
-) -> LogisticRegression | None:
-    """The fitted probe, or None when the training rows hold a single class."""
-    classes = np.unique(labels)
-    if len(classes) < 2:
-        return None
-    size = rows.shape[1] * (len(classes) if len(classes) > 2 else 1)
-    solver = "newton-cholesky" if size <= _NEWTON_UP_TO else "lbfgs"
-    probe = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)  # C=1 by default
-    if start is not None and np.array_equal(start.classes_, classes):
-        probe.coef_, probe.intercept_ = start.coef_.copy(), start.intercept_.copy()
-    with config_context(skip_parameter_validation=True):
-        return probe.fit(rows, labels)
+def _average_precision(truth: np.ndarray, chances: np.ndarray) -> float:
+    everyone, positives = np.sort(chances), np.sort(chances[truth > 0])
+    hits, retrieved = (len(part) - part.searchsorted(positives) for part in (positives, everyone))
+    return float(np.mean(hits / retrieved))

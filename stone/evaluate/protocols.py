@@ -7,10 +7,12 @@ import numpy as np
 from stone.errors import StoneError
 from stone.evaluate.classify import (
     Scores,
+    best_C,
     classify,
     labelled_nodes,
     multi_label_scores,
     random_splits,
+    why_no_probe,
 )
 from stone.evaluate.links import Pairs, hold_out_edges, link_scores
 from stone.graph import Graph
@@ -18,7 +20,6 @@ from stone.runtime.threads import resolve_threads
 from stone.settings import check_protocol
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
-MOST_CLASSES = 1000
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class Evaluation:
     to_fit: Graph
     to_embed: Graph
     held_out: Pairs | None = None
-    notes: list[str] = field(default_factory=list)  # why a score is missing
+    notes: list[str] = field(default_factory=list)  # why a score is missing, and what was chosen
 
     @classmethod
     def of(cls, graph: Graph, protocol: str = "paper", seed: int = 0) -> "Evaluation":
@@ -55,15 +56,22 @@ class Evaluation:
             self.to_embed = self.to_fit
         return self
 
-    def score(self, embeddings: np.ndarray, threads: int | None = None) -> dict[str, Scores]:
-        """Scores in percent, by task and measure."""
+    def score(
+        self, embeddings: np.ndarray, threads: int | None = None, links: bool = True
+    ) -> dict[str, Scores]:
+        """Scores in percent, by task and measure.
+
+        Pass ``links=False`` for a model of roles: two nodes of one role need not be neighbours.
+        """
         if self.protocol == "none":
             return {}
         embeddings = np.ascontiguousarray(embeddings)
         if self.protocol == "links":
-            return self._link_scores("link_prediction", embeddings)
+            if not links:
+                self.notes.append("Roles do not say who is linked, so links are not scored.")
+            return self._link_scores("link_prediction", embeddings) if links else {}
         scores = self._class_scores(embeddings, resolve_threads(threads))
-        if self.protocol == "paper":
+        if self.protocol == "paper" and links:
             scores |= self._link_scores("link_reconstruction", embeddings)
         return scores
 
@@ -71,29 +79,26 @@ class Evaluation:
         labels = self.graph.labels
         if labels is None:
             return {}
-        nodes = labelled_nodes(labels)
-        classes = len(np.unique(labels[nodes]))
-        if len(nodes) < 4 or not 2 <= classes <= MOST_CLASSES:
-            self.notes.append(
-                f"Classification needs at least 4 labelled nodes in 2 to {MOST_CLASSES:,} classes; "
-                f"this graph has {len(nodes):,} in {classes:,}."
-            )
+        if reason := why_no_probe(labels):
+            self.notes.append(reason)
             return {}
+        nodes, C = labelled_nodes(labels), 1.0
         if self.protocol == "paper":
             tasks = {
                 f"classification_{p}": random_splits(labels, p / 100, self.seed) for p in (30, 70)
             }
         else:
             part = np.asarray(self.graph.split)[nodes]
-            train, nodes = nodes[part == TRAIN], nodes[part == TEST]
+            train, validation, nodes = (nodes[part == p] for p in (TRAIN, VALIDATION, TEST))
             tasks = {f"classification_{self.protocol}": [(train, nodes)]}
-        scores = {task: classify(embeddings, labels, tasks[task], threads) for task in tasks}
+            if self.protocol == "public" and len(validation):
+                C = best_C(embeddings, labels, (train, validation), threads)
+                self.notes.append(f"The probe's C is {C:.3g}, chosen on the validation nodes.")
+        scores = {task: classify(embeddings, labels, tasks[task], threads, C) for task in tasks}
         if labels.ndim == 2:
             scores["all_ones"] = multi_label_scores(labels[nodes], np.ones_like(labels[nodes]))
-        elif self.protocol == "public":
-            scores["classification_public"]["accuracy"] = scores["classification_public"][
-                "micro_f1"
-            ]
+        elif public := scores.get("classification_public"):
+            public["accuracy"] = public["micro_f1"]
         return scores
 
     def _link_scores(self, task: str, embeddings: np.ndarray) -> dict[str, Scores]:

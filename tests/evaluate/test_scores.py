@@ -101,3 +101,29 @@ def test_two_classes_are_also_scored_by_auc():
     expected = 100 * roc_auc_score(labels[test], chances[test, 1])
     assert classify(embeddings, labels, [split], 1)["auc"] == pytest.approx(expected, abs=0.1)
     assert "auc" not in classify(embeddings, np.arange(300) % 3, [split], 1)
+
+
+def test_the_public_probe_takes_its_C_from_the_validation_nodes_alone(communities):
+    split = np.repeat([0, 1, 2], [30, 135, 135])[np.random.default_rng(0).permutation(300)]
+    graph = replace(communities, split=split.astype(np.int8))
+    faint = 0.01 * np.eye(4)[graph.labels]  # at C=1 the commonest class wins everywhere
+    fixed = classify(
+        faint, graph.labels, [(np.flatnonzero(split == 0), np.flatnonzero(split == 2))], 1
+    )
+    evaluation = Evaluation.of(graph, "public")
+    assert evaluation.score(faint)["classification_public"]["accuracy"] > fixed["micro_f1"] + 20
+    spoilt = Evaluation.of(replace(graph, labels=np.where(split == 2, 0, graph.labels)), "public")
+    spoilt.score(faint)
+    assert spoilt.notes == evaluation.notes != []
+
+
+def test_links_are_not_scored_for_a_model_of_roles(ring):
+    embeddings = np.eye(4)[ring.labels]
+    assert "link_reconstruction" in Evaluation.of(ring).score(embeddings)
+    assert "link_reconstruction" not in Evaluation.of(ring).score(embeddings, links=False)
+    assert Evaluation.of(ring, "links").score(embeddings, links=False) == {}
+
+
+def test_only_the_largest_tasks_get_fewer_splits():
+    assert len(random_splits(np.zeros((30_000, 121), np.int8), 0.7, 0)) == 10
+    assert len(random_splits(np.arange(30_000) % 1000, 0.7, 0)) == 2
