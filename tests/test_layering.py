@@ -6,21 +6,11 @@ from pathlib import Path
 
 import stone
 
-# A module may import from its own line only itself, and from any later line.
-LAYERS = [
-    "run",
-    "pipeline",
-    "report train",
-    "features evaluate data",
-    "roles nn",
-    "base topic",
-    "walk linalg",
-    "graph",
-    "runtime settings",
-    "errors _core",
-]
-DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
 PACKAGE = Path(stone.__file__).parent
+PAGE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
+ROWS = re.findall(r"^\| (\d) \| `([\w./]+)` \|", PAGE, re.M)
+LEVEL = {Path(name).stem: int(level) for level, name in ROWS} | {"_core": 8}
+WITHIN_A_LEVEL = {("run", "pipeline"), ("roles", "base"), ("linalg", "graph")}
 
 
 def imports():
@@ -33,10 +23,22 @@ def imports():
                 yield from ((owner, (start + alias.name).split(".")) for alias in node.names)
 
 
+def test_the_architecture_page_has_a_row_for_each_folder_and_module():
+    folders = [f"{path.parent.name}/" for path in PACKAGE.glob("*/__init__.py")]
+    modules = [path.name for path in PACKAGE.glob("[!_]*.py")]
+    assert sorted(name for _, name in ROWS) == sorted(folders + modules)
+
+
 def test_imports_point_one_way():
     inner = {(owner, name[1]) for owner, name in imports() if name[0] == "stone" and name[1:]}
     assert len(inner) > 30
-    assert {(a, b) for a, b in inner if a != b and DEPTH[a] >= DEPTH[b]} == set()
+    not_down = {(a, b) for a, b in inner if b not in (a, "errors") and LEVEL[a] >= LEVEL[b]}
+    assert not_down == WITHIN_A_LEVEL
+
+
+def test_torch_is_imported_where_the_page_says():
+    owners = {owner for owner, name in imports() if name[0] in ("torch", "dgl")}
+    assert owners == {"nn", "train", "runtime"}
 
 
 def test_only_the_entry_point_knows_hydra():

@@ -111,7 +111,7 @@ def _devices(model: Estimator) -> dict[str, dict[str, str]]:
     model.check_device()
     devices = model.devices()
     for work, (name, reason) in devices.items():
-        log.info("device for the %s: %s (%s)", work, name, reason)
+        log.info("device for the %s: %s; %s", work, name, reason)
     return {work: {"name": name, "reason": reason} for work, (name, reason) in devices.items()}
 
 

@@ -36,7 +36,7 @@ def test_the_main_job_writes_every_result(command, tmp_path):
     assert yaml.safe_load((out / "config.yaml").read_text())["model"]["K"] == 5
     assert metrics["files"] == FILES and "micro-F1" in process.out
     device = metrics["devices"]["walks"]
-    assert device["reason"] and f"{device['name']} ({device['reason']})" in process.err
+    assert device["reason"] and f"{device['name']}; {device['reason']}" in process.err
 
 
 def test_own_file_in_then_the_saved_model_on_the_next_file(command, tmp_path):
