@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hydra.errors import HydraException
 
-from bench import quality
+from bench import payments, quality, rules
 from bench.paper import figures, tables
 from bench.runs import CACHE, ROOT, Run, Runner
 from stone import StoneError, load_dataset
@@ -48,6 +48,8 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "public": partial(quality.public_split, runner),
         "role_labels": partial(quality.role_labels, runner),
         "role_agreement": partial(quality.role_agreement, runner),
+        "rules": partial(rules.table, runner.seeds[0], runner.quick),
+        "payments": partial(payments.table, runner.seeds),
     }
 
 

@@ -7,6 +7,7 @@ import importlib.util
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import combinations
+from types import ModuleType
 
 import networkx as nx
 import numpy as np
@@ -18,14 +19,21 @@ from stone import Graph, as_graph
 Suite = dict[str, Callable[[int], Graph]]
 
 
-def reference_suite() -> Suite:
-    """The graphs of ``shared/planted.py``, if that folder lies beside the checkout."""
+def reference_module() -> ModuleType | None:
+    """``shared/planted.py``, if that folder lies beside the checkout."""
     path = ROOT.parent / "shared" / "planted.py"
     spec = importlib.util.spec_from_file_location("planted", path)
     if not (path.is_file() and spec and spec.loader):
-        return {}
+        return None
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
+    return module
+
+
+def reference_suite() -> Suite:
+    """The graphs of ``reference_module``."""
+    if not (module := reference_module()):
+        return {}
 
     def build(make: Callable, seed: int) -> Graph:
         edges, labels, directed = make(seed=seed)

@@ -2,5 +2,6 @@
 
 from stone.roles.analysis import NO_ROLE, Analysis, Roles
 from stone.roles.model import StructuralTopics
+from stone.roles.questions import Explanation
 
-__all__ = ["NO_ROLE", "Analysis", "Roles", "StructuralTopics"]
+__all__ = ["NO_ROLE", "Analysis", "Explanation", "Roles", "StructuralTopics"]

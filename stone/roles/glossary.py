@@ -29,7 +29,7 @@ def _side(side: str, verb: str) -> dict[str, Term]:
             f"The typical number of links of its {side}s: the nodes that it {verb}.",
             "links",
             1,
-            f"{side}s with {{}} link{{s}}",
+            f"{side}s averaging {{}} link{{s}}",
             f"no {side}s",
             f"larger|smaller {side}s",
         )
@@ -108,6 +108,18 @@ def _per_link(which: str) -> Term:
     )
 
 
+def _steps(side: str, how: str, none: str) -> Term:
+    return Term(
+        f"steps {side}",
+        f"How many steps a walk {how} the links takes before a dead end, on average, up to 5.",
+        "links",
+        1,
+        f"{{}} step{{s}} {side}",
+        none,
+        f"longer|shorter paths {side}",
+    )
+
+
 def _cycles(steps: int, shape: str) -> dict[str, Term]:
     return {
         f"cycles_{steps}": Term(
@@ -160,7 +172,7 @@ GLOSSARY: dict[str, Term] = {
         "The typical number of links that its neighbours have (a geometric mean).",
         "links",
         0,
-        "neighbours with {} link{s}",
+        "neighbours averaging {} link{s}",
         "no neighbours",
         "larger|smaller neighbours",
         headline=True,
@@ -205,6 +217,17 @@ GLOSSARY: dict[str, Term] = {
     ),
     **_side("target", "sends to"),
     **_side("source", "hears from"),
+    "steps_down": _steps("downstream", "along", "no outgoing links"),
+    "steps_up": _steps("upstream", "against", "no incoming links"),
+    "neighbour_spread": Term(
+        "spread of neighbours",
+        "The factor by which its neighbours' numbers of links typically differ from their mean.",
+        "links",
+        2,
+        "neighbours' links varying by a factor of {}",
+        "no neighbours",
+        "more|less varied neighbours",
+    ),
     "evenness": _evenness(""),
     "weight_per_link": _per_link(""),
     "passed_weight": Term(
@@ -221,7 +244,7 @@ GLOSSARY: dict[str, Term] = {
         "The typical number of links that its neighbours' neighbours have.",
         "links",
         2,
-        "neighbours' neighbours with {} link{s}",
+        "neighbours' neighbours averaging {} link{s}",
         "no neighbours",
         "larger|smaller nodes two steps away",
     ),
@@ -295,8 +318,12 @@ def say(column: str, low: float = -math.inf, high: float = math.inf) -> str:
     term = GLOSSARY[column]
     if high <= (-1 if term.kind == "balance" else 0):
         return term.none
+    return say_in_figures(column, low, high)
+
+
+def say_in_figures(column: str, low: float, high: float) -> str:
     amount = quantity(column, low, high)
-    return term.phrase.format(amount, s="" if amount.split()[-1] == "1" else "s")
+    return GLOSSARY[column].phrase.format(amount, s="" if amount.split()[-1] == "1" else "s")
 
 
 def _number(value: float, digits: int) -> str:

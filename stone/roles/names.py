@@ -37,14 +37,16 @@ _FLOWS = {  # the clause, and a noun that says the same
     "that pool what they receive and pass it on": None,
     "that send on most links, yet receive more weight": "senders by links, receivers by weight",
     "that receive on most links, yet send more weight": "receivers by links, senders by weight",
+    "that send on most links": "senders by links",
+    "that receive on most links": "receivers by links",
     "that mostly send": "senders",
     "that mostly receive": "receivers",
+    "that tend to send": None,  # true of the median member only
+    "that tend to receive": None,
     "that pass on what they receive": None,
     "that send more weight than they receive": "net senders",
     "that receive more weight than they send": "net receivers",
     "whose links mostly go both ways": None,
-    "most of which send on most links": None,
-    "most of which receive on most links": None,
     "that both send and receive": "relays",
 }
 # One of these is added to tell two roles apart, or where there is nothing else to say.
@@ -99,8 +101,8 @@ def _flow_shares(members: Columns) -> dict[str, float]:
         "that mostly send": sends,
         "that mostly receive": receives,
         "whose links mostly go both ways": outs + ins > 1.5 * members["degree"],
-        "most of which send on most links": senders,
-        "most of which receive on most links": receivers,
+        "that tend to send": senders,
+        "that tend to receive": receivers,
         "that both send and receive": (outs > 0) & (ins > 0),
     }
     if (balance := members.get("balance")) is not None:
@@ -110,6 +112,8 @@ def _flow_shares(members: Columns) -> dict[str, float]:
             "that pool what they receive and pass it on": receives & passes,
             "that send on most links, yet receive more weight": sends & (balance < 0),
             "that receive on most links, yet send more weight": receives & (balance > 0),
+            "that send on most links": sends & (np.median(balance) < 0),
+            "that receive on most links": receives & (np.median(balance) > 0),
             "that pass on what they receive": passes,
             "that send more weight than they receive": balance > 0.1,
             "that receive more weight than they send": balance < -0.1,
@@ -139,7 +143,7 @@ def find_names(members: list[Columns], rules: list[Rule], typical: float) -> lis
         }
         for number, contrasts in _contrasts(group, quartiles, used).items():
             title, traits = names[number]
-            names[number] = Name(f"{title}, with {' and '.join(contrasts)}", traits)
+            names[number] = Name(f"{title}, with {_listed(contrasts)}", traits)
     return names
 
 
@@ -200,6 +204,10 @@ def _contrasts(
         for form, half in ((r"\2", ranked[:cut]), (r"\1", ranked[cut:]))
         for number, further in _contrasts(half, rest, used).items()
     }
+
+
+def _listed(phrases: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
 def _letters(number: int) -> str:

@@ -13,7 +13,7 @@ from stone.graph import Graph
 from stone.roles.glossary import GLOSSARY, plainest, show, show_range
 from stone.roles.links import role_links
 from stone.roles.misfit import UNUSUAL, Crowds
-from stone.roles.reasons import Reasons, look_alikes, stands_out
+from stone.roles.reasons import Reasons, applies, look_alikes, stands_out
 from stone.roles.rules import Rule, columns_of, meets, rows_of
 from stone.roles.space import LIKENESS, Space, squared_distances
 
@@ -57,7 +57,9 @@ class Questions:
     def __init__(
         self, graph: Graph, measurements: pd.DataFrame, role: np.ndarray, rules: list[Rule]
     ) -> None:
-        self._graph, self._measurements, self._role, self._rules = graph, measurements, role, rules
+        self._measurements, self._role, self._rules = measurements, role, rules
+        # Only the edges, so that an analysis does not keep the graph's features in memory.
+        self._graph = Graph(graph.indptr, graph.indices, graph.ids, graph.weights, graph.directed)
         self._columns = columns_of(measurements)
         self.crowds = Crowds(self._columns)
         self.misfit = self.crowds.misfit(self._columns)
@@ -88,10 +90,12 @@ class Questions:
         node, role, misfit = self._measurements.index[at], int(self._role[at]), self.misfit[at]
         own = rows_of(self._columns, slice(at, at + 1))
         usual = table["usual"][role] if role >= 0 else {}
-        rows = {}
-        for name in plainest(own):
-            value, (low, high) = own[name].item(), usual.get(name, (np.nan, np.nan))
-            rows[name] = value, low, high, stands_out(name, value, low, high)
+        values, rows = {name: own[name].item() for name in plainest(own)}, {}
+        highs = {name: high for name, (_, high) in usual.items()}
+        for name, value in values.items():
+            low, high = usual.get(name, (np.nan, np.nan))
+            odd = stands_out(name, value, low, high) and applies(values, name)
+            rows[name] = value, low, high, odd and applies(highs, name)
         headings = ["value", "usual_low", "usual_high", "unusual"]
         return Explanation(
             node,

@@ -1,17 +1,16 @@
 """Say why a node is unusual, and gather the unusual nodes that look alike."""
 
-from functools import cache
 from itertools import product
 
 import numpy as np
 
-from stone.roles.glossary import GLOSSARY, quantity, say
+from stone.roles.glossary import GLOSSARY, quantity, say_in_figures
 from stone.roles.misfit import CROWD_SHARE, Crowds
-from stone.roles.rules import Columns, members_by_role, rows_of, some, usual_ranges
+from stone.roles.rules import Columns, Ranges, members_by_role, rows_of, some, usual_ranges
 from stone.roles.space import squared_distances, with_ratios
 
 _MOST_CLAUSES = 2
-_WORTH_A_CLAUSE = 0.2  # of the largest squared difference from the nearest crowd
+_WORTH_A_CLAUSE = 0.06  # of the largest squared difference from the nearest crowd
 # A group reaches this share of its first node's distance from the nearest crowd, up to a limit.
 _ALIKE, _WIDEST = 0.7, 1.3
 # The measurements by which an axis can be told, plainest first, each with the way that it runs.
@@ -38,19 +37,9 @@ class Reasons:
 
     def __init__(self, columns: Columns, role: np.ndarray, count: int, crowds: Crowds) -> None:
         self._columns, self._role, self._crowds = columns, role, crowds
-        members, smallest = members_by_role(role, count), CROWD_SHARE / 2 * np.sum(role >= 0)
-
-        @cache
-        def of_role(number: int) -> dict[str, list[float]]:
-            if len(members[number]) < smallest:  # a rare group is no standard for its own members
-                return {}
-            return usual_ranges(with_ratios(rows_of(columns, some(members[number]))))
-
-        @cache
-        def of_crowd(number: int) -> dict[str, list[float]]:
-            return usual_ranges(with_ratios(rows_of(crowds.sample, crowds.members[number])))
-
-        self._of_role, self._of_crowd = of_role, of_crowd
+        self._members = members_by_role(role, count)
+        self._smallest = max(CROWD_SHARE / 2 * np.sum(role >= 0), 10)
+        self._plainness = 0.6 ** np.array([GLOSSARY[axis].obscurity for axis in crowds.space.axes])
 
     def __call__(self, nodes: np.ndarray) -> list[str]:
         own = rows_of(self._columns, nodes)
@@ -58,20 +47,40 @@ class Reasons:
         nearest = self._crowds.nearest(points)
         differences = points.T - self._crowds.centres[nearest]
         values = {name: column.tolist() for name, column in with_ratios(own).items()}
+        roles = self._role[nodes]
+        of_role = {number: self._usual_in_role(number) for number in np.unique(roles)}
+        of_crowd = {number: self._usual_in_crowd(number) for number in np.unique(nearest)}
         return [
-            self._reason({name: values[name][i] for name in values}, differences[i], role, crowd)
-            for i, (role, crowd) in enumerate(zip(self._role[nodes], nearest, strict=True))
+            self._reason(
+                {name: values[name][row] for name in values},
+                differences[row],
+                {
+                    "this role usually has": of_role[roles[row]],
+                    "otherwise similar nodes usually have": of_crowd[nearest[row]],
+                },
+            )
+            for row in range(len(nodes))
         ]
 
-    def _reason(self, node: dict[str, float], difference: np.ndarray, role: int, crowd: int) -> str:
-        standards = {
-            "this role usually has": self._of_role(role),
-            "the nearest common nodes have": self._of_crowd(crowd),
-        }
+    def _usual_in_role(self, number: int) -> Ranges:
+        members = self._members[number]
+        if len(members) < self._smallest:  # a rare group is no standard for its own members
+            return {}
+        return usual_ranges(with_ratios(rows_of(self._columns, some(members))))
+
+    def _usual_in_crowd(self, number: int) -> Ranges:
+        # Wide tails, as the crowd may be only 8 nodes, with the unusual one among them.
+        members = rows_of(self._crowds.sample, self._crowds.members[number])
+        return usual_ranges(with_ratios(members), tail=0.15)
+
+    def _reason(
+        self, node: dict[str, float], difference: np.ndarray, standards: dict[str, Ranges]
+    ) -> str:
         clauses: list[str] = []
         told: set[str] = set()
-        squares = np.square(difference)
-        order, axes = np.argsort(-squares, kind="stable").tolist(), self._crowds.space.axes
+        squares = np.square(difference) * self._plainness
+        axes = self._crowds.space.axes
+        order = [i for i in np.argsort(-squares, kind="stable").tolist() if applies(node, axes[i])]
         for axis in order:
             minor = squares[axis] < _WORTH_A_CLAUSE * squares[order[0]]
             if len(clauses) == _MOST_CLAUSES or (clauses and minor):
@@ -90,8 +99,16 @@ class Reasons:
         return ". ".join([clauses[0], *map(str.capitalize, clauses[1:])])
 
 
+def applies(node: dict[str, float], name: str) -> bool:
+    """A mean over no links is stored as zero, but says nothing."""
+    for way, side in ("out", "target"), ("in", "source"):
+        if name.startswith((side, f"{way}_evenness", f"{way}_weight_per_link")):
+            return node[f"{way}_degree"] > 0
+    return True
+
+
 def _said(node: dict[str, float], name: str) -> str:
-    return say(name, node[name], node[name])
+    return say_in_figures(name, node[name], node[name])
 
 
 def stands_out(name: str, value: float, low: float, high: float) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from stone.roles.glossary import GLOSSARY, round_to
+from stone.roles.measure import Columns
 
 MOST_CONDITIONS = 3
 LEAST_COVERAGE = 0.8
@@ -34,7 +35,7 @@ class Condition(NamedTuple):
 
 
 Rule = tuple[Condition, ...]
-Columns = dict[str, np.ndarray]
+Ranges = dict[str, list[float]]  # each measurement's low and high
 
 
 def columns_of(measurements: pd.DataFrame) -> Columns:
@@ -76,9 +77,9 @@ def some(positions: np.ndarray, most: int = _MEMBERS) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
 
 
-def usual_ranges(columns: Columns) -> dict[str, list[float]]:
-    """The middle 80% of each measurement. Both ends are values that occur."""
-    cut = len(columns["degree"]) // 10
+def usual_ranges(columns: Columns, tail: float = 0.1) -> Ranges:
+    """Each measurement's range without its two tails. Both ends are values that occur."""
+    cut = int(tail * len(columns["degree"]))
     return {name: np.sort(values)[[cut, ~cut]].tolist() for name, values in columns.items()}
 
 

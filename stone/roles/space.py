@@ -38,7 +38,12 @@ SHAPE = {
     "in_evenness": 0.5,
 }
 # To be alike, nodes must also be of a size.
-LIKENESS = SHAPE | {"weight": 3.0, "out_weight": 3.0, "in_weight": 3.0, "passed_weight": 3.0}
+LIKENESS = (
+    SHAPE
+    | dict.fromkeys(("weight", "out_weight", "in_weight", "passed_weight"), 3.0)
+    | dict.fromkeys(("out_degree", "in_degree"), 2.0)
+)
+_COUNTS = ("degree", "out_degree", "in_degree")  # zero is one less than one, so one is added
 _LEAST_SPREAD = 0.35  # of a logarithm: a size that barely varies is not blown up
 
 
@@ -62,7 +67,7 @@ class Space:
         self.axes = [name for name in importance if name in sample]
         self._importance = importance
         self._scales = {
-            name: _log_scale(sample[name] + (name == "degree"))
+            name: _log_scale(sample[name] + (name in _COUNTS))
             for name in self.axes
             if GLOSSARY[name].kind in ("links", "weight")
         }
@@ -79,7 +84,7 @@ class Space:
         values, degree = columns[name], columns["degree"]
         if name in self._scales:
             middle, spread = self._scales[name]
-            ratios = (values + 1 if name == "degree" else values) / middle
+            ratios = (values + 1 if name in _COUNTS else values) / middle
             # A size that does not apply, such as that of no sources, counts as ordinary. So does
             # passing on little, which is the next thing to passing on nothing.
             ratios[ratios <= (1 if name == "passed_weight" else 0)] = 1

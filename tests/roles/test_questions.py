@@ -1,3 +1,5 @@
+import pickle
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -95,6 +97,11 @@ def test_similar_nodes_are_of_the_same_kind_and_nearest_first(mail):
     found = mail.similar(5003, k=15)
     assert set(found.index[:14]) == set(RELAYS) - {5003}
     assert found["distance"].is_monotonic_increasing and (found["role"][:14] == 2).all()
+
+
+def test_an_analysis_can_be_sent_to_another_process_after_answering(mail):
+    answer = str(mail.explain(5003))
+    assert str(pickle.loads(pickle.dumps(mail)).explain(5003)) == answer
 
 
 def test_a_model_without_roles_compares_embeddings():
