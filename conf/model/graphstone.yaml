@@ -4,6 +4,7 @@ defaults: [roles, _self_]
 encoder: multiview
 structure: true
 features: auto
+neighbours: both
 feature_scaling: balanced
 reduce_to: 128
 start: smoothing
@@ -15,7 +16,7 @@ skip: true
 affinity_floor: 4.0
 own_share: 0.16
 structure_share: 0.07
-smoothing: 2
+smoothing: auto
 scale: 3.0
 window: 1
 negatives: 4

@@ -13,6 +13,7 @@ anchors: nmf
 refine_steps: 0
 inference: em
 
+neighbours: out
 feature_scaling: rows
 reduce_to: null
 start: random

@@ -3,6 +3,7 @@ encoder: sage
 structure: false
 dim: 64
 features: auto
+neighbours: out
 feature_scaling: balanced
 reduce_to: null
 start: random

@@ -11,24 +11,29 @@ from stone.base import State, prefixed, under
 from stone.errors import StoneError
 from stone.features import sources
 from stone.features.encoding import Encoding, fit_encoding
+from stone.features.evidence import Evidence, weigh_evidence
+from stone.features.kept import KeptMap, fit_kept, gather_parts
+from stone.features.position import fingerprint, positions
 from stone.features.reduction import damping, feature_axes, reduce_rows, smoothed_axes
 from stone.features.scaling import Scaling, fit_scaling, fitting_rows
-from stone.features.shares import STRUCTURE_INPUTS, Shares, choose_shares, tightness
+from stone.features.shares import Shares, choose_shares, tightness
 from stone.graph import Graph
 from stone.linalg.axes import with_width
 from stone.linalg.rows import Matrix
-from stone.roles import Analysis
+from stone.roles import Analysis, Roles
 from stone.runtime.threads import resolve_threads
 from stone.settings import NetworkSettings
 
 _ARRAYS = ("patterns", "columns", "axes", "offset")
+_STRUCTURE_INPUTS = 16  # dimensions of the structural embedding that the structural view reads
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    graph: Graph  # whose out-neighbours each node hears from
     views: list[Matrix]  # one input for each of the encoder's views
     node_topics: np.ndarray | None  # what Eq. 3 compares
-    kept: list[np.ndarray]  # the embedding's columns that go round the network
+    kept: np.ndarray  # the embedding's columns that do not come from the network
 
 
 @dataclass(eq=False)
@@ -36,19 +41,22 @@ class InputMap:
     """Everything learned about the inputs. It applies unchanged to a graph it has not seen."""
 
     source: str  # "given", or the ``features`` setting that stands in for them
-    layout: Shares = field(default_factory=lambda: Shares(0))
+    shares: Shares = field(default_factory=lambda: Shares(0))
     encoding: Encoding | None = None  # of given features
+    fingerprint: str | None = None  # of the one graph that positions describe
     patterns: np.ndarray | None = None
     columns: np.ndarray | None = None  # the ones in use, where the features are very wide
     scaling: Scaling | None = None
     axes: np.ndarray | None = None  # (F, network input + own), with ``offset`` subtracted after
     offset: np.ndarray | None = None
+    own: int = 0  # the last of those columns, which ``kept`` reads
+    kept: KeptMap | None = None
 
     @classmethod
     def fit(
         cls, graph: Graph, structure: Analysis | None, settings: NetworkSettings
     ) -> tuple["InputMap", Inputs]:
-        source = settings.features
+        source, heard = settings.features, _heard(graph, settings)
         if source == "auto":
             source = "patterns" if graph.features is None else "given"
         self = cls(source)
@@ -56,26 +64,35 @@ class InputMap:
             self.encoding = fit_encoding(graph)
         if source == "patterns":
             self.patterns = sources.common_patterns(graph, settings)
+        if source == "position":
+            self.fingerprint = fingerprint(graph)
         features = self._raw(graph, structure, settings)
         sample = fitting_rows(features, settings.seed)
         if features.shape[1] > sources.MOST_COLUMNS:
             self.columns = sources.common_columns(features[sample])
             features = features[:, self.columns]
-        if settings.feature_scaling == "balanced":
+        if settings.feature_scaling == "balanced" and source != "position":
             self.scaling = fit_scaling(features, sample)
         if settings.reduce_to is None:
-            self.layout = choose_shares(settings, features.shape[1], None, source == "given")
+            self.shares = choose_shares(settings, source, features.shape[1], Evidence(1))
         else:
-            self._fit_reduction(graph, features, sample, settings, settings.reduce_to)
-        return self, self._inputs(graph, features, structure, settings)
+            self._fit_reduction(heard, features, sample, settings, settings.reduce_to)
+        return self, self._inputs(graph, heard, features, structure, settings, sample)
 
     def apply(self, graph: Graph, structure: Analysis | None, settings: NetworkSettings) -> Inputs:
-        return self._inputs(graph, self._raw(graph, structure, settings), structure, settings)
+        features = self._raw(graph, structure, settings)
+        return self._inputs(graph, _heard(graph, settings), features, structure, settings)
 
     def check(self, graph: Graph, settings: NetworkSettings) -> None:
-        """Refuse features that differ from the fitted ones, before any work is done."""
+        """Refuse a graph that the model does not apply to, before any work is done."""
         if self.encoding:
             self.encoding.check(graph)
+        elif self.fingerprint and self.fingerprint != fingerprint(graph):
+            raise StoneError(
+                "a model fitted with `features=position` describes where nodes lie in that one "
+                "graph, and this graph's edges differ; fit a new model on this graph, or use "
+                "`features=auto`, which applies to unseen graphs"
+            )
         elif settings.features == "auto" and graph.features is not None:
             raise StoneError(
                 "the model was fitted without node features and cannot use this graph's; "
@@ -88,6 +105,8 @@ class InputMap:
             return features if self.columns is None else features[:, self.columns]
         if self.patterns is not None:
             return sources.pattern_bits(graph, settings, self.patterns)
+        if self.source == "position":
+            return positions(graph, settings.dim, settings.seed, resolve_threads(settings.threads))
         if self.source == "topics" and structure and structure.roles:
             return sources.topic_features(structure.roles)
         if self.source == "random":
@@ -122,61 +141,95 @@ class InputMap:
         axes, offset = feature_axes(scaled, width + reduce_to, settings.seed)
         reduced = self._project(features, settings, axes, offset)
         rank, threads = reduced.shape[1], resolve_threads(settings.threads)
-        rotation, agreement = smoothed_axes(
-            reduced, graph, sample, min(width, max(rank, 1)), tightness(settings.dim), threads
-        )
-        self.layout = choose_shares(settings, rank, agreement, self.source == "given")
-
-        def with_spread(matrix: np.ndarray, spread: float) -> np.ndarray:
-            lengths = np.square(reduced[sample] @ matrix).sum(axis=1)
-            return matrix * np.float32(spread / max(np.sqrt(lengths.mean()), 1e-6))
-
-        own = rotation[:, : self.layout.own]
-        own = own / np.maximum(np.linalg.norm(own, axis=0), 1e-9)  # not whitened
-        both = np.hstack([with_spread(rotation, 1), with_spread(own, self.layout.own_weight)])
+        if self.encoding:
+            evidence = weigh_evidence(reduced, graph, sample, settings.seed, threads)
+        else:  # stand-ins say nothing of how alike neighbours are, and positions are so by design
+            evidence = Evidence(float(self.source == "position"))
+        self.shares = choose_shares(settings, self.source, rank, evidence)
+        width, tight = min(width, max(rank, 1)), tightness(settings.dim)
+        rotation = smoothed_axes(reduced, graph, sample, width, self.shares, tight, threads)
+        spread = np.sqrt(np.square(reduced[sample] @ rotation).sum(axis=1).mean())
+        self.own = min(rank, settings.dim) if self.encoding and settings.own_share else 0
+        both = np.hstack([rotation / max(spread, 1e-6), np.eye(rank, self.own)], dtype=np.float32)
         self.axes, self.offset = axes @ both, offset @ both
 
     def _inputs(
-        self, graph: Graph, features: Matrix, structure: Analysis | None, settings: NetworkSettings
+        self,
+        graph: Graph,
+        heard: Graph,
+        features: Matrix,
+        structure: Analysis | None,
+        settings: NetworkSettings,
+        sample: np.ndarray | None = None,
     ) -> Inputs:
-        kept = []
+        """With a ``sample`` of the nodes, this also learns what to keep."""
         if self.axes is None:
-            views = [self._scale(features, settings)]
+            view, own = self._scale(features, settings), None
         else:
-            reduced = self._project(features, settings, self.axes, self.offset)
-            shared, own = np.hsplit(reduced, [reduced.shape[1] - self.layout.own])
-            views = [shared * (damping(graph) if settings.start == "smoothing" else 1)]
-            kept.append(own.copy())
-        if not (structure and structure.roles):
-            return Inputs(views, None, kept)
+            view, own = np.hsplit(
+                self._project(features, settings, self.axes, self.offset),
+                [self.axes.shape[1] - self.own],
+            )
+            view, own = view * damping(heard, self.shares.damping), own.copy() if self.own else None
+        if sample is None:
+            keeps_structure = self.kept is not None and "structure" in self.kept.axes
+        else:
+            keeps_structure = settings.structure_share > 0 and self.shares.context < settings.dim
+        embedded = structure.embeddings.to_numpy() if structure and keeps_structure else None
 
-        embedded, topics = structure.embeddings.to_numpy(), structure.roles.memberships.to_numpy()
-        view = sources.topic_features(structure.roles)
-        if self.layout.structure:
-            view = np.hstack([view, with_width(embedded, STRUCTURE_INPUTS)])
-            kept.append(with_width(embedded, self.layout.structure) * self.layout.structure_weight)
-        if settings.encoder == "multiview":
-            views.append(np.ascontiguousarray(view))
-        elif sp.issparse(views[0]):
-            views = [sp.hstack([views[0], sp.csr_array(view)], "csr")]
-        else:
-            views = [np.hstack([views[0], view])]
-        if settings.affinity_floor is not None:
-            floor = np.full((len(topics), 1), settings.affinity_floor, np.float32)
-            topics = np.sqrt(np.hstack([np.maximum(topics, 0), floor]))
-        return Inputs(views, np.array(topics, order="C"), kept)
+        hops, threads = self.kept is None or self.kept.reads_hops, resolve_threads(settings.threads)
+        parts = gather_parts(own, embedded, graph, heard, hops, threads)
+        if sample is not None and parts:
+            rows = {name: part[sample] for name, part in parts.items()}
+            self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed)
+        spare = graph.num_nodes, settings.dim - self.shares.context
+        kept = self.kept(parts) if self.kept else np.zeros(spare, np.float32)
+        if not (structure and structure.roles):
+            return Inputs(heard, [view], None, kept)
+        views = _with_structural_view(view, structure.roles, embedded, settings)
+        return Inputs(heard, views, _compared(structure.roles, settings), kept)
 
     def state(self) -> State:
-        learned = {"source": self.source, "encoding": self.encoding and self.encoding.state()}
+        learned = {name: getattr(self, name) for name in ("source", "fingerprint", "own")}
+        learned |= {
+            "shares": vars(self.shares),
+            "encoding": self.encoding and self.encoding.state(),
+        }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         arrays = {name: array for name, array in arrays.items() if array is not None}
-        scaling = prefixed("scaling", vars(self.scaling)) if self.scaling else {}
-        return learned | {"layout": vars(self.layout)}, arrays | scaling
+        arrays |= prefixed("scaling", vars(self.scaling)) if self.scaling else {}
+        return learned, arrays | (prefixed("kept", self.kept.arrays()) if self.kept else {})
 
     @classmethod
     def restore(cls, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> "InputMap":
-        scaling = under("scaling", arrays)
+        scaling, kept = under("scaling", arrays), under("kept", arrays)
         values: dict[str, Any] = learned | {name: arrays.get(name) for name in _ARRAYS}
-        values["layout"] = Shares(**learned["layout"])
+        values["shares"] = Shares(**learned["shares"])
         values["encoding"] = learned["encoding"] and Encoding.restore(learned["encoding"])
-        return cls(**values, scaling=Scaling(**scaling) if scaling else None)
+        values["scaling"] = Scaling(**scaling) if scaling else None
+        return cls(**values, kept=KeptMap.restore(kept) if kept else None)
+
+
+def _heard(graph: Graph, settings: NetworkSettings) -> Graph:
+    return graph.undirected() if settings.neighbours == "both" else graph
+
+
+def _with_structural_view(
+    features: Matrix, roles: Roles, embedded: np.ndarray | None, settings: NetworkSettings
+) -> list[Matrix]:
+    view = sources.topic_features(roles)
+    if embedded is not None:
+        view = np.hstack([view, with_width(embedded, _STRUCTURE_INPUTS)])
+    if settings.encoder == "multiview":
+        return [features, np.ascontiguousarray(view)]
+    if sp.issparse(features):
+        return [sp.hstack([features, sp.csr_array(view)], "csr")]
+    return [np.hstack([features, view])]
+
+
+def _compared(roles: Roles, settings: NetworkSettings) -> np.ndarray:
+    topics = roles.memberships.to_numpy()
+    if settings.affinity_floor is not None:
+        floor = np.full((len(topics), 1), settings.affinity_floor, np.float32)
+        topics = np.sqrt(np.hstack([np.maximum(topics, 0), floor]))
+    return np.array(topics, order="C")

@@ -6,16 +6,16 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.extmath import randomized_svd
 
+from stone.features.evidence import smoothed
+from stone.features.shares import Shares
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, principal_axes, unit_rows, with_width
 from stone.linalg.products import NeighbourMean, multiply
 from stone.linalg.rows import Matrix, blocks, dense
-from stone.nn.multiview import OWN_SHARE
 
 _WIDEST_COVARIANCE = 1024  # columns; past this a randomised SVD is the faster
 _ROWS_AT_ONCE = 2**15
 _WHITENING = 0.65  # 0 leaves the axes' variances alone, and 1 makes them equal
-_LEADING = 16  # the components on which neighbours' agreement is measured
 
 
 def reduce_rows(
@@ -41,9 +41,9 @@ def feature_axes(sample: Matrix, count: int, seed: int) -> tuple[np.ndarray, np.
     return axes, mean @ axes
 
 
-def damping(graph: Graph) -> np.ndarray:
+def damping(graph: Graph, power: float) -> np.ndarray:
     """A factor for each node that keeps hubs from dominating averages."""
-    return 1 / (graph.degrees[:, None] + 1).astype(np.float32)
+    return 1 / (graph.degrees[:, None] + 1).astype(np.float32) ** np.float32(power)
 
 
 def smoothed_axes(
@@ -51,28 +51,16 @@ def smoothed_axes(
     graph: Graph,
     sample: np.ndarray,
     width: int,
+    shares: Shares,
     tightness: float,
     threads: int,
-) -> tuple[np.ndarray, float]:
-    """The principal axes of ``reduced`` after two steps of smoothing, and neighbours' agreement.
+) -> np.ndarray:
+    """The principal axes of ``reduced`` after two steps of smoothing.
 
-    The axes are partly whitened, which spreads unrelated nodes apart. The agreement is the
-    correlation between the leading components of a node and of a random neighbour.
+    They are partly whitened, which spreads unrelated nodes apart.
     """
-    mean, factors, smoothed = NeighbourMean(graph, threads), damping(graph), []
-    for columns in blocks(reduced.shape[1], 32):  # a few at a time, to bound memory
-        values = reduced[:, columns] * factors
-        for _ in range(2):
-            values = OWN_SHARE * values + (1 - OWN_SHARE) * mean(values)
-        smoothed.append(values[sample])
-    axes, deviations = principal_axes(
-        covariance_of(unit_rows(np.hstack([reduced[sample, :0], *smoothed]))), width
-    )
-    axes = with_width(
-        axes / (deviations / deviations.max(initial=1e-9)) ** (_WHITENING * tightness), width
-    )
-
-    linked = sample[graph.degrees[sample] > 0]
-    leading = reduced[:, :_LEADING]
-    own, around = leading[linked], mean(leading)[linked]
-    return axes, float((own * around).sum() / max((own * own).sum(), 1e-12))
+    mean, factors = NeighbourMean(graph, threads), damping(graph, shares.damping)
+    rows = unit_rows(smoothed(reduced, mean, 2, sample, factors))
+    axes, deviations = principal_axes(covariance_of(rows), width)
+    whitening = (deviations / deviations.max(initial=1e-9)) ** (_WHITENING * tightness)
+    return with_width(axes / whitening, width)

@@ -1,33 +1,29 @@
-"""How the embedding's dimensions are shared among context, own features and structure."""
+"""How much of the embedding goes to the network, by how much the graph says beyond chance."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from stone.features.evidence import Evidence
 from stone.settings import NetworkSettings
 
-STRUCTURE_INPUTS = 16  # dimensions of the structural embedding that the structural view reads
-STRUCTURE_DIMS = 32  # the most that carry much information
-LEAST_CONTEXT = 8
-TIGHT_DIM = 64  # up to here dimensions are scarce
-
-# Neighbours' agreement at or below which they say little about a node, and above which much.
-AGREEMENT_RANGE = (0.1, 0.3)
-# Each pair is (when neighbours disagree, when they agree). Context has weight one.
-OWN_WEIGHTS = (1.0, 0.2)
-STRUCTURE_WEIGHTS = (0.5, 0.04)
-SHARE_FACTORS = (2.0, 1.0)
+STRUCTURE_DIMS = 32  # of the structural embedding; later ones carry little
+_TIGHT_DIM = 64  # up to here dimensions are scarce
+_LEAST_CONTEXT = 4
+# Each pair is (when neighbours' features are unrelated, when they are alike).
+_KEPT_LENGTH = (1.5, 0.2)  # the context's is one
+_SMOOTHING = (6, 2)
 
 
 @dataclass(frozen=True)
 class Shares:
-    """The embedding is [context, own, structure]. Only the context comes from the network."""
+    """The embedding is [context, kept]. Only the context comes from the network."""
 
     context: int
-    own: int = 0
-    structure: int = 0
-    own_weight: float = 0.0
-    structure_weight: float = 0.0
+    kept_length: float = 0.0
+    damping: float = 0.0  # a node's input is divided by this power of its degree plus one
+    smoothing: int = 0  # steps after the network
+    likeness: float = 1.0
 
 
 def tightness(dim: int) -> float:
@@ -36,32 +32,37 @@ def tightness(dim: int) -> float:
     A wide embedding keeps unrelated nodes apart by itself, so it needs less whitening and can
     weigh own features more. Its layers also move further on each Adam step.
     """
-    return min(1.0, TIGHT_DIM / dim)
+    return min(1.0, _TIGHT_DIM / dim)
 
 
-def choose_shares(
-    settings: NetworkSettings, rank: int, agreement: float | None, given: bool
-) -> Shares:
+def is_narrow(rank: int, dim: int) -> bool:
+    """Whether a table has so few columns that each node's own are kept whole."""
+    return rank <= dim / 2
+
+
+def choose_shares(settings: NetworkSettings, source: str, rank: int, evidence: Evidence) -> Shares:
     """Share out the dimensions for features of this ``rank``, without looking at any label.
 
-    The less neighbours' features agree, the more room and weight a node's own features and
-    structure get. Structure also takes the room that missing or narrow features leave.
+    Where neighbours are alike, averaging over them removes noise, and the context takes nearly
+    everything. Elsewhere it gets only the axes that stand out from chance, and at most half.
     """
-
-    # Stand-in features say nothing of how alike neighbours are, and unreduced ones go unmeasured.
-    alike = 0.0 if not given else 1.0 if agreement is None else agreement
-
-    def between(ends: tuple[float, float]) -> float:
-        return float(np.interp(alike, AGREEMENT_RANGE, ends))
-
-    dim, factor = settings.dim, between(SHARE_FACTORS)
-    own = min(rank, int(min(factor * settings.own_share, 0.45) * dim)) if given else 0
-    if own and rank <= dim / 2:
-        own = rank  # a narrow table is kept whole
-    structure = 0
-    if settings.structure and settings.structure_share:
-        structure = int(min(factor * settings.structure_share, 0.45) * dim)
-        spare = dim - own - max(rank, LEAST_CONTEXT) if given else dim // 2
-        structure = min(max(structure, spare), STRUCTURE_DIMS)
-    weights = min(1, between(OWN_WEIGHTS) / tightness(dim) ** 0.5), between(STRUCTURE_WEIGHTS)
-    return Shares(dim - own - structure, own, structure, *weights)
+    dim, likeness = settings.dim, evidence.likeness
+    own = settings.own_share if source == "given" else 0
+    structure = settings.structure_share if settings.structure and source != "position" else 0
+    length, context = float(np.interp(likeness, (0, 1), _KEPT_LENGTH)), dim
+    if own:
+        most = dim - int((own + structure) * dim)
+        limits = [np.interp(likeness, (0, 1), (low, most)) for low in (_LEAST_CONTEXT, dim / 2)]
+        context = min(int(np.clip(evidence.standing_out, *limits)), most, rank)
+        length = max(length, min(1, length / tightness(dim) ** 0.5))
+        if is_narrow(rank, dim):
+            context, length = min(context, (dim - rank) * 3 // 4), max(length, 1)
+    elif structure and source == "given":
+        context, length = dim - min(int(structure * dim), STRUCTURE_DIMS), length / 3
+    elif structure:  # it is all that a node has of its own
+        context, length = dim - min(int(max(structure, 1 / 3) * dim), STRUCTURE_DIMS), 0.5
+    steps = settings.smoothing
+    if isinstance(steps, str):
+        steps = round(np.interp(likeness * (source == "given"), (0, 1), _SMOOTHING))
+    damping = likeness if settings.start == "smoothing" else 0
+    return Shares(max(context, 1), length, damping, int(steps), likeness)

@@ -16,7 +16,8 @@ class NetworkSettings(TopicSettings):
 
     encoder: str = choice("multiview", "gcn", "gat", "sage")
     structure: bool = switch(True)
-    features: str = choice("auto", "patterns", "random", "topics", "degrees")
+    features: str = choice("auto", "patterns", "random", "topics", "degrees", "position")
+    neighbours: str = choice("both", "out")
     feature_scaling: str = choice("balanced", "rows", "none")
     reduce_to: int | None = whole(128, 1, 4096, None)
     start: str = choice("smoothing", "random")
@@ -28,7 +29,7 @@ class NetworkSettings(TopicSettings):
     affinity_floor: float | None = number(4.0, 0, 1000, None)
     own_share: float = number(0.16, 0, 0.45)
     structure_share: float = number(0.07, 0, 0.45)
-    smoothing: int = whole(2, 0, 16)
+    smoothing: int | str = whole("auto", 0, 16, "auto")
     scale: float = number(3.0, 1e-3, 1e3)
     window: int = whole(1, 1, MAX_LENGTH)
     negatives: int = whole(4, 1, 1000)
@@ -77,6 +78,10 @@ class NetworkSettings(TopicSettings):
             unused.append((f"max_steps={self.max_steps}, too few to stop early", ["tolerance"]))
         if not self.structure and self.features not in ("auto", "patterns"):
             unused.append(("no walks are counted", ["num_walks"]))
+        if self.features == "position":
+            unused.append(("features=position", ["structure_share"]))
+        if self.features != "auto":
+            unused.append((f"features={self.features}", ["own_share"]))
         if self.batches == "full":
             unused.append(("batches=full", ["fanout"]))
         return unused

@@ -8,6 +8,7 @@ import torch
 from torch.nn.parallel import DistributedDataParallel
 
 from stone.errors import StoneError
+from stone.features.inputs import Inputs
 from stone.features.shares import tightness
 from stone.graph import Graph
 from stone.linalg.axes import unit_rows
@@ -36,14 +37,11 @@ def uses_full_batches(graph: Graph, settings: NetworkSettings) -> bool:
 
 
 def train(
-    encoder: Encoder,
-    graph: Graph,
-    neighbourhoods: Neighbourhoods,
-    inputs: list[Matrix],
-    settings: NetworkSettings,
-    device: torch.device,
+    encoder: Encoder, inputs: Inputs, settings: NetworkSettings, device: torch.device
 ) -> list[float]:
     """Minimise Eq. 5 until the loss levels off, and return each step's loss."""
+    graph = inputs.graph
+    neighbourhoods = Neighbourhoods(graph, settings.encoder, inputs.node_topics)
     full, hiding = uses_full_batches(graph, settings), settings.hidden_edges > 0
     walker = Walker(graph, settings.seed, settings.threads)
     sampler = PairSampler(graph, walker, settings, FULL_BATCH_PAIRS if full else MINI_BATCH_PAIRS)
@@ -54,7 +52,7 @@ def train(
     convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
     if full:
         layers = [neighbourhoods.whole(hiding).to(device)]
-        feats = [convert(matrix) for matrix in inputs]
+        feats = [convert(matrix) for matrix in inputs.views]
 
     def forward(layers: list[Layer], feats: list[torch.Tensor], draw: int) -> torch.Tensor:
         weights = [layer.weights_without_hidden(draw, settings.hidden_edges) for layer in layers]
@@ -74,7 +72,7 @@ def train(
             else:
                 fanouts = [settings.fanout] * settings.layers
                 layers, read = neighbourhoods.sample(walker, nodes[row], fanouts, draw, hiding)
-                feats = [convert(matrix, read) for matrix in inputs]
+                feats = [convert(matrix, read) for matrix in inputs.views]
                 embedded = forward([layer.to(device) for layer in layers], feats, draw)
             loss = criterion(*sampler.split(embedded))
             optimiser.minimise(loss)
@@ -91,14 +89,15 @@ def train(
 @torch.no_grad()
 def infer(
     encoder: Encoder,
-    neighbourhoods: Neighbourhoods,
-    inputs: list[Matrix],
+    inputs: Inputs,
+    smoothing: int,
     settings: NetworkSettings,
     device: torch.device,
 ) -> np.ndarray:
     """Embed every node from all its neighbours, holding one layer's output at a time."""
     convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
-    count = inputs[0].shape[0]
+    neighbourhoods = Neighbourhoods(inputs.graph, settings.encoder, inputs.node_topics)
+    count = inputs.graph.num_nodes
 
     def sweep(work: Callable, matrices: list[Matrix]) -> list[Matrix]:
         sources = [convert(matrix) for matrix in matrices]
@@ -123,10 +122,10 @@ def infer(
         assert layer.weights is not None
         return [torch.lerp(aggregate(layer.block, source, layer.weights), own, OWN_SHARE)]
 
-    hidden = inputs
+    hidden = inputs.views
     for depth in tracked(range(settings.layers), "embedding layers"):
         hidden = sweep(partial(convolve, depth), hidden)
-    for _ in range(settings.smoothing):
+    for _ in range(smoothing):
         hidden = sweep(smooth, hidden)
     return hidden[0] if settings.temperature is None else unit_rows(hidden[0])
 

@@ -10,9 +10,8 @@ import torch
 
 from stone.base import Estimator, State, prefixed, under
 from stone.errors import StoneError
-from stone.features.encoding import Encoding
+from stone.features.format_1 import inputs_from_format_1
 from stone.features.inputs import InputMap, Inputs
-from stone.features.scaling import scaling_from_format_1
 from stone.features.shares import STRUCTURE_DIMS
 from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
@@ -22,17 +21,92 @@ from stone.roles import Analysis, StructuralTopics
 from stone.roles.analysis import node_frame
 from stone.runtime.limits import require_memory
 from stone.runtime.progress import log, stage
-from stone.runtime.threads import resolve_threads
+from stone.runtime.threads import torch_threads
 from stone.settings import NetworkSettings, TopicSettings, settings_of
-from stone.train.blocks import Neighbourhoods
+from stone.settings.docstrings import with_parameters_of
 from stone.train.loop import infer, train, uses_full_batches
 
 
-class GraphSTONE(NetworkSettings, Estimator):
-    """A topic-weighted, two-view GCN, trained without labels, with or without node features.
+@with_parameters_of(StructuralTopics)
+class GraphSTONE(NetworkSettings, Estimator[Analysis]):
+    """Node embeddings from a topic-weighted, two-view GCN that is trained without labels.
 
-    docs/settings.md lists the parameters. ``GraphSTONE(**stone.preset("paper"))`` is the paper's
-    model; the other presets are its variants and the baselines.
+    An embedding has two parts. The *context* is the network's output, which describes a node's
+    surroundings. The *kept* part holds the node's own features, their mean at each hop, and its
+    structure. The graph decides how much room each gets. ``GraphSTONE(**stone.preset("paper"))``
+    is the paper's model; the other presets are its variants and the baselines.
+
+    Parameters
+    ----------
+    encoder : str
+        The network: the paper's two views, or a baseline made of DGL's own layers. A baseline runs
+        on the CPU, and needs ``start="random"``, ``hidden_edges=0`` and ``smoothing=0``.
+    structure : bool
+        Whether to find roles, and give the network its structural view. Without them the topic
+        settings have no effect, but for ``length`` and, with pattern bits, ``num_walks``.
+    features : str
+        What the network reads. "auto" is the graph's own features, or else "patterns": which walk
+        patterns each node shows. "position" is where each node lies, and its model applies to no
+        other graph. "random", "topics" and "degrees" are controls. Any but "auto" replaces the
+        graph's own features.
+    neighbours : str
+        Whom a node of a directed graph hears from: in- and out-neighbours, or the latter alone.
+        It has no effect on an undirected graph.
+    feature_scaling : str
+        "balanced" puts columns of any unit on one footing, and "rows" gives each row length one.
+    reduce_to : int or None
+        The network's inputs after reduction, and at least ``dim``. None reduces nothing, and needs
+        ``start="random"`` and ``own_share=0``.
+    start : str
+        The untrained network: a linear feature view that averages over neighbours, or random
+        weights with a ReLU between layers.
+    hidden : int
+        The width between layers. With ``start="smoothing"`` it is only the structural view's, and
+        it has no effect on a single view of one layer.
+    layers : int
+        Graph layers in each view.
+    aggregator : str
+        "sum" adds up the weighted neighbours, and "mean" divides by the degree again, as the paper
+        prints it. It has no effect on a baseline encoder.
+    scale_views : bool
+        Give each view's output length one before they are fused. No effect on a baseline encoder.
+    skip : bool
+        Add the feature view's output to the fused one. No effect on a baseline encoder.
+    affinity_floor : float or None
+        A constant added to the similarity of two nodes' roles, so that unlike neighbours still
+        count. None is the paper's Eq. 3. No effect on a baseline encoder, or without ``structure``.
+    own_share : float
+        With ``structure_share``, the least share of the dimensions that the kept part gets. Zero
+        leaves own features and hops out of it. It has no effect on a graph without features.
+    structure_share : float
+        Adds to that least share, which is a third or more on a graph without features. Zero leaves
+        structure out of the kept part. No effect without ``structure``, or with positions.
+    smoothing : int or "auto"
+        Steps of averaging over neighbours after the network. "auto" takes from two, where
+        neighbours' features are alike, to six.
+    scale : float
+        Multiplies the embedding, and so is the length of the context.
+    window : int
+        The most steps of a walk between the two nodes of a training pair.
+    negatives : int
+        The weight of random pairs against those of walks (q in Eq. 5).
+    temperature : float or None
+        Divides the cosine of a pair in the loss. None uses raw inner products.
+    margin : float
+        Is subtracted from that cosine.
+    hidden_edges : float
+        The share of edges that each step hides from the network, and asks it to predict.
+    learning_rate : float
+        Adam's. With ``start="smoothing"`` it is scaled by 64 / ``dim`` above 64 dimensions.
+    max_steps : int
+        The most training steps. Zero leaves the network untrained.
+    tolerance : float
+        Training stops when 20 steps gain less than this share of all that was gained since the
+        first 20. It has no effect unless ``max_steps`` is above 40.
+    batches : str
+        Whether a step sees the whole graph or sampled neighbourhoods. "auto" goes by its size.
+    fanout : int
+        Neighbours sampled for each node in a mini-batch. It has no effect on full batches.
 
     Attributes
     ----------
@@ -51,12 +125,19 @@ class GraphSTONE(NetworkSettings, Estimator):
 
     topics_: StructuralTopics | None
 
-    def transform(self, graph: Any) -> pd.DataFrame:
-        """Each node's embedding, as (nodes, dim). The graph need not be the fitted one."""
-        return self.analyse(graph).embeddings
+    def devices(self) -> dict[str, tuple[str, str]]:
+        if self.device == "cpu":
+            network = "cpu", "it was asked for"
+        elif self.encoder != "multiview":
+            network = "cpu", f"{self.encoder} runs on DGL's own CPU layers"
+        elif _torch_has_gpu():
+            network = "cuda", f"torch {torch.__version__} can use this GPU"
+        else:
+            network = "cpu", f"torch {torch.__version__} finds no GPU that it can use"
+        return super().devices() | {"network": network}
 
-    def fit_transform(self, graph: Any, y: None = None) -> pd.DataFrame:
-        return self.fit_analyse(graph).embeddings
+    def _role_table(self) -> pd.DataFrame | None:
+        return self.topics_._role_table() if self.topics_ else None
 
     def _fit(self, graph: Graph) -> Analysis:
         device = self._torch_device()
@@ -71,8 +152,7 @@ class GraphSTONE(NetworkSettings, Estimator):
                 self._widths = [view.shape[1] for view in inputs.views]
             with stage("training", seconds):
                 self._encoder = self._new_encoder().to(device)
-                around = Neighbourhoods(graph, self.encoder, inputs.node_topics)
-                self.losses_ = train(self._encoder, graph, around, inputs.views, self, device)
+                self.losses_ = train(self._encoder, inputs, self, device)
             return self._embed(graph, inputs, structure, seconds, device)
 
     def _analyse(self, graph: Graph) -> Analysis:
@@ -99,10 +179,10 @@ class GraphSTONE(NetworkSettings, Estimator):
         device: torch.device,
     ) -> Analysis:
         with stage("embedding", seconds):
-            around = Neighbourhoods(graph, self.encoder, inputs.node_topics)
-            context = infer(self._encoder.to(device), around, inputs.views, self, device)
+            smoothing = self._input_map.shares.smoothing
+            context = infer(self._encoder.to(device), inputs, smoothing, self, device)
             self._encoder.cpu()
-            values = np.hstack([context, *inputs.kept])
+            values = np.hstack([context, inputs.kept])
             values *= self.scale
         roles = structure.roles if structure else None
         return Analysis(node_frame(values, graph.ids, "dim"), roles, seconds)
@@ -110,14 +190,14 @@ class GraphSTONE(NetworkSettings, Estimator):
     def _warn_of_unused(self, graph: Graph) -> None:
         """Name the changed settings that this graph gives nothing to do."""
         if self.fanout != NetworkSettings.fanout and uses_full_batches(graph, self):
-            log.warning("fanout has no effect: this graph is small enough for full batches.")
+            log.warning("`fanout` has no effect: this graph is small enough for full batches.")
         if self.own_share not in (0, NetworkSettings.own_share) and graph.features is None:
-            log.warning("own_share has no effect: this graph has no features.")
+            log.warning("`own_share` has no effect: this graph has no features.")
         reads_given = graph.features is not None and self.features == "auto"
         if self.num_walks != NetworkSettings.num_walks and reads_given and not self.structure:
-            log.warning("num_walks has no effect: this graph has features, and structure=false.")
+            log.warning("`num_walks` has no effect: this graph has features, and no roles.")
         if graph.features is not None and self.features != "auto":
-            log.warning("The graph's features are not used, since features=%s.", self.features)
+            log.warning("The graph's features are not used, since `features=%s`.", self.features)
 
     def _new_topics(self) -> StructuralTopics | None:
         if not self.structure:
@@ -125,7 +205,7 @@ class GraphSTONE(NetworkSettings, Estimator):
         return StructuralTopics(**settings_of(self, TopicSettings)).set_params(dim=STRUCTURE_DIMS)
 
     def _new_encoder(self) -> Encoder:
-        sizes = self.hidden, self._input_map.layout.context, self.layers
+        sizes = self.hidden, self._input_map.shares.context, self.layers
         with torch.random.fork_rng(devices=[]):  # leaves the caller's generator as it was
             torch.default_generator.manual_seed(int(self.seed))
             if self.encoder != "multiview":
@@ -148,8 +228,7 @@ class GraphSTONE(NetworkSettings, Estimator):
             )
 
     def _torch_device(self) -> torch.device:
-        wanted = self.device != "cpu" and self.encoder == "multiview"
-        return torch.device("cuda" if wanted and _torch_has_gpu() else "cpu")
+        return torch.device(self.devices()["network"][0])
 
     def _require_memory(self, graph: Graph, training_whole: bool) -> None:
         raw = PATTERN_BITS if graph.features is None else graph.features.shape[1]
@@ -164,7 +243,7 @@ class GraphSTONE(NetworkSettings, Estimator):
             + 4.0 * graph.num_nodes * columns
             + (60 if training_whole else 8) * len(graph.indices),
             f"embedding {graph.num_nodes:,} nodes in {self.dim} dimensions",
-            ("set batches=mini, " if training_whole else "") + "lower dim, or use model=roles",
+            ("set `batches=mini`, " if training_whole else "") + "lower `dim`, or find roles alone",
         )
 
     def notes(self, graph: Graph) -> list[str]:
@@ -176,11 +255,14 @@ class GraphSTONE(NetworkSettings, Estimator):
     def _from_format_1(
         cls, settings: dict[str, Any], learned: dict[str, Any], arrays: dict[str, np.ndarray]
     ) -> None:
-        inputs = learned["inputs"]
-        encoding = Encoding(inputs.pop("width"), inputs.pop("names"))
-        inputs["encoding"] = encoding.state() if inputs["source"] == "given" else None
-        if scaling := under("inputs.scaling", arrays):
-            arrays |= prefixed("inputs.scaling", scaling_from_format_1(scaling))
+        settings["neighbours"] = "out"
+        inputs, topics = under("inputs", arrays), under("topics", arrays)
+        weights = prefixed("encoder", under("encoder", arrays))
+        inputs_from_format_1(settings, learned["inputs"], inputs)
+        if settings["structure"]:
+            StructuralTopics._from_format_1(settings, learned["topics"], topics)
+        arrays.clear()
+        arrays |= weights | prefixed("inputs", inputs) | prefixed("topics", topics)
 
     def _state(self) -> State:
         inputs, input_arrays = self._input_map.state()
@@ -195,9 +277,10 @@ class GraphSTONE(NetworkSettings, Estimator):
     def _restore(self, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._input_map = InputMap.restore(learned["inputs"], under("inputs", arrays))
         self._widths, self.losses_ = learned["widths"], learned["losses"]
-        self._encoder = self._new_encoder()
-        weights = under("encoder", arrays)
-        self._encoder.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+        with _torch_limits(self.threads):
+            self._encoder = self._new_encoder()
+            weights = under("encoder", arrays)
+            self._encoder.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         self.topics_ = self._new_topics()
         if self.topics_:
             self.topics_._mark_fitted(self.directed_)
@@ -215,15 +298,14 @@ def _torch_has_gpu() -> bool:
 @contextmanager
 def _torch_limits(threads: int | None) -> Iterator[None]:
     """Use this many threads, and report a failed allocation as Python does."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(resolve_threads(threads))
     try:
-        yield
+        with torch_threads(threads):
+            yield
     except RuntimeError as error:
         if isinstance(error, torch.OutOfMemoryError):
-            raise StoneError("the GPU is out of memory; lower dim, or set device=cpu") from error
+            raise StoneError(
+                "the GPU is out of memory; lower `dim`, or set `device=cpu`"
+            ) from error
         if "can't allocate memory" in str(error) or "bad_alloc" in str(error):
             raise MemoryError from error
         raise
-    finally:
-        torch.set_num_threads(before)

@@ -183,7 +183,7 @@ def test_a_saved_model_gives_the_same_embeddings_in_a_new_process(ring, tmp_path
 
 def test_a_job_too_large_for_memory_is_refused_with_an_estimate(ring, monkeypatch):
     monkeypatch.setattr("stone.runtime.limits.available_memory", lambda: 10**7)
-    with pytest.raises(StoneError, match=r"needs about [\d.]+ GB.*lower dim"):
+    with pytest.raises(StoneError, match=r"needs about [\d.]+ GB.*lower `dim`"):
         GraphSTONE(dim=4096).fit(ring)
 
 
@@ -270,4 +270,4 @@ def test_a_setting_that_this_graph_leaves_idle_is_named(
 ):
     graph = communities if has_features else replace(communities, features=None)
     GraphSTONE(**preset(name) | setting | {"max_steps": 1}).fit(graph)
-    assert (f"{next(iter(setting))} has no effect" in caplog.text) == warns
+    assert (f"`{next(iter(setting))}` has no effect" in caplog.text) == warns
