@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from stone.linalg.axes import sample_rows
 from stone.linalg.rows import Matrix, blocks, blocks_by_entries, dense
 
-_FEWEST_WORDS = 64  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
+_FEWEST_WORDS = 48  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
 _LARGEST_COUNT = 100  # times the column's typical one
 _BELL_SHAPED = 0.95  # the least correlation of a column's sorted values with a normal curve's
 _KNOTS = 128

@@ -43,7 +43,8 @@ def as_text(column: pd.Series) -> pd.Series:
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
     if pd.api.types.infer_dtype(values) != "string":
         values = pd.Index([re.sub(r"^(-?\d+)\.0$", r"\1", str(value)) for value in values], object)
-    spelled = pd.Series(values, dtype="string").str.strip().str.normalize("NFC")
+    spaced = pc.replace_substring_regex(pa.array(values, pa.large_string()), r"[\s\pZ]+", " ")
+    spelled = pc.utf8_normalize(pc.utf8_trim(spaced, " "), "NFC").to_pandas()
     merged, names = pd.factorize(spelled.where(spelled != ""), sort=True)
     text = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, str))
     return pd.Series(text, column.index, name=column.name)

@@ -113,3 +113,9 @@ def test_a_feature_that_only_shares_the_labels_name_stays():
 def test_a_list_of_another_length_is_refused():
     with pytest.raises(StoneError, match="lists of 2 numbers, but also one of 3"):
         names_used(feat=[[1, 2]] * 59 + [[1, 2, 3]])
+
+
+def test_spellings_of_one_category_are_one():
+    cities = ["São Paulo", " São\u00a0Paulo", "Sa\u0303o Paulo"] * 20
+    table = as_graph(PATH, features=pd.DataFrame({"city": cities})).feature_table
+    assert table["city"].unique().tolist() == ["São Paulo"]
