@@ -1,40 +1,54 @@
-"""Decide from a table's column names which columns hold the endpoints, the weight or the id."""
+"""What a table's column names say: which hold the endpoints, the weight or a node's id."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from stone.errors import StoneError
+from stone.graph.options import Column
 
-Column = str | int | None  # a name, or a number that counts from 1
 
-_KIND = "(node|vertex|user|account|person|gene|protein|ip|airport)?(id|name|number)?"
-_NUMBERED = "(node|vertex|id|user|account|person|gene|protein)(id)?"
-SOURCE_NAME = re.compile(
-    f"(source|src|from|caller|sender|origin|follower|citing){_KIND}|{_NUMBERED}(1|a|from)|startid"
+def _any_of(words: str) -> str:
+    return f"(?:{'|'.join(words.split())})"
+
+
+KEY = _any_of("id ids idx index name number no key code label")
+KIND = _any_of("""node vertex user account acct person gene protein ip airport address addr station
+    entity actor author artist book client company course customer director disease doc document
+    drug employee event film group item member merchant movie page paper patient product project
+    repo song store student supplier tag team track vendor word compound plant pollinator""")
+# Words for a node that is of the same kind as the one at the other end.
+RELATIVE = _any_of("""friend manager boss supervisor parent child neighbou?r contact partner other
+    ref reference referrer related linked who whom winner loser ego alter mentor regulator tf""")
+SOURCE = _any_of("""source src from caller sender origin orig follower citing payer head subject
+    originator debtor lender""")
+TARGET = _any_of("""target tgt trg dst dest destination to callee receiver recipient followee
+    followed cited payee tail object beneficiary creditor borrower""")
+SIDES = ((SOURCE, TARGET), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("start", "end"))
+MEASURE = _any_of("""weights? amount amt count n value score freq frequency total sum size strength
+    duration minutes seconds cost price distance rating volume quantity qty capacity flow w""")
+NOT_A_NODE = re.compile(
+    rf"(.*_)?({MEASURE}|time|timestamp|date|datetime|day|week|month|year|t|ts|type|sign|relation"
+    rf"|predicate|interaction|class|category)(_.*)?|(edge|row|transaction|txn|trip)_?{KEY}"
+    r"|label|index|unnamed_\d+|"
 )
-TARGET_NAME = re.compile(
-    f"(target|tgt|dst|dest|destination|to|callee|receiver|recipient|followee|cited){_KIND}"
-    f"|{_NUMBERED}(2|b|to)|endid"
-)
-WEIGHT_NAME = re.compile("(edge)?weights?")
+MADE_UP = re.compile(r"((v|x|c|f|col|column|var|field|unnamed)_?)?\d+")  # by R, pandas or Spark
+WEIGHT_NAME = re.compile("(edge|r|e)?weights?(int|long|float|double)?")  # Neo4j adds the type
 ID_NAME = re.compile("id|(node|vertex)(id|name)?")
 LABEL_NAME = re.compile("labels?|class")
 UNNAMED = re.compile(r"|unnamed\d+")  # how pandas writes its index, and reads it back
 
 
-class EdgeColumns(NamedTuple):
-    source: int
-    target: int
-    weight: int | None
-    unused: list[str]
-
-
 def matching(pattern: re.Pattern[str], names: Sequence[str]) -> list[int]:
     """Positions of the names that fit a pattern, whatever their case and punctuation."""
-    return [i for i, name in enumerate(names) if pattern.fullmatch(_simplified(name))]
+    return [i for i, name in enumerate(names) if pattern.fullmatch(snake(name).replace("_", ""))]
+
+
+def snake(name: str) -> str:
+    """A name as lower-case words: "FromNodeId" is from_node_id, and "gene1" gene_1."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def display_names(names: Sequence[str]) -> list[str]:
@@ -42,50 +56,45 @@ def display_names(names: Sequence[str]) -> list[str]:
     return [name or f"column {i + 1}" for i, name in enumerate(names)]
 
 
+def counts_from_zero(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2 …, as pandas calls columns that have no names."""
+    return list(cells) == [str(i) for i in range(len(cells))]
+
+
+def named_ends(names: Sequence[str], loosely: bool = False) -> list[int] | None:
+    """The two columns called source and target or the like, if there is just one such pair.
+
+    ``loosely`` accepts any other words round those, as in from_bank and to_bank.
+    """
+    words = [snake(re.sub(r"\(.*\)$", "", name)) for name in names]  # Neo4j's :END_ID(Person)
+    rests = ["(.*_)?{}(_.*)?"] if loosely else ["{}", f"{{}}_?{KEY}", _with_nouns("{}")]
+    for sides in SIDES:
+        for rest in rests:
+            source, target, third = (
+                [i for i, word in enumerate(words) if _could_be(rest.format(side), word)]
+                for side in (*sides, {"2": "[03]", "b": "c"}.get(sides[1], "$^"))
+            )
+            if len(source) == len(target) == 1 and source != target and not third:
+                return source + target
+    return None
+
+
 def names_edge_columns(cells: Sequence[str], *chosen: Column) -> bool:
     """Whether a row holds the usual names of an edge table's columns, or the chosen ones."""
     named = {c.casefold() for c in chosen if isinstance(c, str) and not c.isdecimal()}
+    familiar = _with_nouns(f"({SOURCE}|{TARGET}|{RELATIVE}|{KIND}|{KEY}|start|end)") + "(_[12ab])?"
     return bool(
-        (matching(SOURCE_NAME, cells) and matching(TARGET_NAME, cells))
+        sum(bool(re.fullmatch(familiar, snake(cell))) for cell in cells) > 1
         or (len(cells) > 2 and matching(WEIGHT_NAME, cells))
         or named & {cell.casefold() for cell in cells}
     )
 
 
-def edge_columns(
-    names: Sequence[str], source: Column, target: Column, weight: Column
-) -> EdgeColumns:
-    """Choose the columns to read. In a table with no header, every name is empty."""
-    weight_at = weight_column(names, weight)
-    ends = [
-        None if choice is None else _find(names, choice, setting)
-        for choice, setting in ((source, "source"), (target, "target"))
-    ]
-    free = [i for i in range(len(names)) if i not in (*ends, weight_at)]
-    if any(names):
-        free = [i for i in free if i not in matching(UNNAMED, names)]
-        for end, (pattern, usual) in enumerate([(SOURCE_NAME, "source"), (TARGET_NAME, "target")]):
-            found = matching(re.compile(usual), names) or matching(pattern, names)
-            if ends[end] is None and len(found) == 1 and found[0] in free:
-                ends[end] = found[0]
-                free.remove(found[0])
-    else:
-        free = [i for i in free if i < 2]
-    # An endpoint found only by elimination must stand beside the other, as a date would not.
-    pair = [end for end in ends if end is not None] + free
-    if None in ends and (len(pair) != 2 or abs(pair[0] - pair[1]) != 1):
-        raise StoneError(
-            f"it is unclear which two of the columns ({_listing(names)}) are the endpoints: "
-            "set dataset.source and dataset.target"
-        )
-    source_at, target_at = (free.pop(0) if end is None else end for end in ends)
-    used = [source_at, target_at, weight_at]
-    if len(set(used)) < len(used):
-        raise StoneError(
-            "dataset.source, dataset.target and dataset.weight must be different columns"
-        )
-    unused = [name for i, name in enumerate(display_names(names)) if i not in used]
-    return EdgeColumns(source_at, target_at, weight_at, unused)
+def kind_of(name: str) -> str:
+    """What a column's name says that its nodes are: "customer" for from_customer_id."""
+    empty = re.compile(rf"{SOURCE}|{TARGET}|{KEY}|start|end|node|vertex|col(umn)?|var|\d+|.")
+    words = (re.sub(f"^({KIND})id$", r"\1", word) for word in snake(name).split("_"))
+    return "_".join(word for word in words if not empty.fullmatch(word))
 
 
 def weight_column(names: Sequence[str], weight: Column) -> int | None:
@@ -94,14 +103,15 @@ def weight_column(names: Sequence[str], weight: Column) -> int | None:
         found = matching(WEIGHT_NAME, names)
         if len(found) > 1 or (weight and not found):
             raise StoneError(
-                f"it is unclear which column ({_listing(names)}) is the weight: "
-                "set dataset.weight to its name or number"
+                f"it is unclear which column ({listing(names)}) is the weight: "
+                "set `weight` to its name or number"
             )
         return found[0] if found else None
-    return None if weight is False else _find(names, weight, "weight")
+    return None if weight is False else find_column(names, weight, "weight")
 
 
-def _find(names: Sequence[str], choice: str | int, setting: str) -> int:
+def find_column(names: Sequence[str], choice: str | int, setting: str) -> int:
+    """The position of the column that a setting names, or numbers from 1."""
     wanted = str(choice).strip()
     shown = display_names(names)
     found = [i for i, name in enumerate(shown) if name == wanted]
@@ -111,15 +121,19 @@ def _find(names: Sequence[str], choice: str | int, setting: str) -> int:
     if not found and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
     raise StoneError(
-        f"dataset.{setting}={choice} matches {len(found) or 'none'} of the columns "
-        f"({_listing(names)}): give a column's name, or its number counting from 1"
+        f"`{setting}={choice}` matches {len(found) or 'none'} of the columns "
+        f"({listing(names)}): give a column's name, or its number counting from 1"
     )
 
 
-def _simplified(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def _listing(names: Sequence[str]) -> str:
+def listing(names: Sequence[str]) -> str:
     shown = [name[:40] for name in display_names(names[:12])]
     return ", ".join(shown + ["…"] * (len(names) > 12)) or "there are none"
+
+
+def _with_nouns(word: str) -> str:
+    return f"(({KIND}|{KEY})_?)*{word}(_?({KIND}|{KEY}))*"
+
+
+def _could_be(pattern: str, word: str) -> bool:
+    return bool(re.fullmatch(pattern, word)) and not NOT_A_NODE.fullmatch(word)

@@ -14,7 +14,8 @@ import scipy.sparse as sp
 from stone.errors import StoneError
 from stone.runtime.parallel import map_ahead, sort_in_place, spans
 
-WEIGHT_RULE = "weights must be zero or positive, and between 1e-38 and 3e38 in size"
+NO_WEIGHTS = "correct them, or set `weight=false` to read the edges without weights"
+WEIGHT_RULE = f"weights must be zero or positive, and between 1e-38 and 3e38 in size; {NO_WEIGHTS}"
 
 
 class Csr(NamedTuple):

@@ -10,8 +10,15 @@ import pandas as pd
 import scipy.sparse as sp
 
 from stone.errors import StoneError
-from stone.graph.csr import WEIGHT_RULE, first_invalid_weight, unweighted_csr, weighted_csr
-from stone.graph.ids import index_nodes, locate
+from stone.graph.csr import (
+    NO_WEIGHTS,
+    WEIGHT_RULE,
+    first_invalid_weight,
+    unweighted_csr,
+    weighted_csr,
+)
+from stone.graph.ids import Numbering, index_nodes, locate, number_nodes
+from stone.graph.spelling import count_lookalikes
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
 MAX_NODES = 500_000_000
@@ -65,11 +72,16 @@ class Graph:
         """
         if len(source) != len(target):
             raise StoneError(f"there are {len(source)} sources but {len(target)} targets")
-        nodes, (rows, columns, listed) = index_nodes(source, target, [] if ids is None else ids)
-        require_room(len(nodes), len(rows))
+        numbering = number_nodes(source, target, [] if ids is None else ids)
         if ids is not None:
-            _check_listed_once(nodes, listed)
+            check_listed_once(numbering.ids, numbering.positions[2])
+        return cls.from_numbering(numbering, weights, directed)
 
+    @classmethod
+    def from_numbering(cls, numbering: Numbering, weights: Any, directed: bool) -> Graph:
+        """Like ``from_edges``, for sources and targets that are already positions among ids."""
+        nodes, (rows, columns, *_), spellings_merged = numbering
+        require_room(len(nodes), len(rows))
         keep = rows != columns
         notes = {"self_loops_dropped": len(keep) - int(np.count_nonzero(keep))}
         if weights is not None:
@@ -89,6 +101,8 @@ class Graph:
             **notes,
             repeated_edges_merged=len(rows) - csr.distinct_arcs,
             reverse_edges_merged=csr.distinct_arcs - graph.num_edges,
+            id_spellings_merged=spellings_merged,
+            ids_differing_in_case_or_final_dot=count_lookalikes(nodes),
         )
 
     @property
@@ -114,6 +128,14 @@ class Graph:
         """Source and target positions, sorted. An undirected edge comes once, lower end first."""
         rows, listed = self._listed_entries()
         return rows[listed], self.indices[listed]
+
+    def edge_weights(self) -> np.ndarray:
+        """The weight of each of ``edges()``, which is 1 in an unweighted graph."""
+        return self.adjacency().data[self._listed_entries()[1]]
+
+    def merged_one_way_edges(self) -> bool:
+        """Whether it was read as undirected from edges that were not all listed both ways."""
+        return not self.directed and self.notes.get("reverse_edges_merged", 0) < self.num_edges
 
     def without_edges(self, mask: np.ndarray) -> Graph:
         """Remove the edges where a boolean mask over ``edges()`` is true. Every node stays."""
@@ -224,10 +246,11 @@ def require_room(num_nodes: int, num_edges: int) -> None:
         )
 
 
-def _check_listed_once(nodes: pd.Index, listed: np.ndarray) -> None:
+def check_listed_once(nodes: pd.Index, listed: np.ndarray, at_most: bool = False) -> None:
+    """Refuse a list of positions in which a node is repeated or, unless ``at_most``, missing."""
     times = np.bincount(listed, minlength=len(nodes))
-    if (times != 1).any():
-        node = int((times != 1).argmax())
+    if (wrong := times > 1 if at_most else times != 1).any():
+        node = int(wrong.argmax())
         raise StoneError(
             f"node {nodes[node]} is listed {times[node]} times among the graph's nodes: "
             "list each node once, under an id of its own"
@@ -240,12 +263,13 @@ def _checked_weights(
     try:
         if np.iscomplexobj(weights):
             raise TypeError("these are complex")
-        values = np.asarray(weights, np.float64)
+        values = np.asarray(weights)
+        values = values if values.dtype == np.float32 else np.asarray(weights, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise StoneError(f"weights must be real numbers ({error})") from None
+        raise StoneError(f"weights must be real numbers ({error}): {NO_WEIGHTS}") from None
     if values.shape != rows.shape:
         raise StoneError(f"there are {len(rows)} edges, but the weights have shape {values.shape}")
     if (bad := first_invalid_weight(values)) is not None:
         ends = f"{nodes[rows[bad]]} to {nodes[columns[bad]]}"
         raise StoneError(f"the edge from {ends} has weight {values[bad]}: {WEIGHT_RULE}")
-    return values.astype(np.float32)
+    return values.astype(np.float32, copy=False)

@@ -1,14 +1,14 @@
 """Node ids: their one canonical form and order, whatever type they arrive in.
 
-Ids that are all plain integers (``7`` and ``-3``, but not ``007`` or ``1e5``) sort by value and
-become int64 if they fit. Any others are text, kept as written and sorted by code point.
+Ids that are all whole numbers (``7``, ``7.0`` and ``-3``, but not ``007``) sort by value and become
+int64 if they fit. Any others are text, kept as written and sorted by code point.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stone.errors import StoneError
+from stone.graph.spelling import WHOLE_NUMBER, all_match, as_whole_numbers, compose_accents, respell
 from stone.runtime.parallel import map_ahead, spans
 
 PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
 
 
+class Numbering(NamedTuple):
+    ids: pd.Index  # sorted and distinct
+    positions: list[np.ndarray]  # each column, as int32 positions in ids
+    spellings_merged: int = 0
+
+
 def index_nodes(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
     """Return the sorted distinct ids of all columns, and each column as int32 positions in them."""
+    return number_nodes(*columns)[:2]
+
+
+def number_nodes(*columns: Any) -> Numbering:
+    """Like ``index_nodes``, and also count the spellings that were merged."""
     arrays = [as_id_column(column) for column in columns]
     if all(pa.types.is_integer(array.type) for array in arrays):
         low, high = _bounds(arrays)
@@ -35,9 +47,18 @@ def index_nodes(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
 def locate(wanted: Any, ids: pd.Index) -> np.ndarray:
     """Return the position in ``ids`` of each wanted id, or -1. The text "7" finds the number 7."""
     needles, known = as_id_column(wanted), as_id_column(ids)
-    if needles.type != known.type:
-        needles, known = needles.cast(pa.string()), known.cast(pa.string())
-    return pc.index_in(needles, value_set=known).fill_null(-1).to_numpy()
+    if pa.types.is_integer(needles.type) and pa.types.is_integer(known.type):
+        return _positions(needles.cast(pa.int64()), known.cast(pa.int64()))
+    needles, known = (column.cast(pa.string()).combine_chunks() for column in (needles, known))
+    found = _positions(needles, known)
+    if (missed := found < 0).any():
+        plain = as_whole_numbers if all_match(known, WHOLE_NUMBER) else compose_accents
+        found[missed] = _positions(plain(needles.filter(missed)), plain(known))
+    return found
+
+
+def _positions(needles: Any, known: Any) -> np.ndarray:
+    return np.array(pc.index_in(needles, value_set=known).fill_null(-1))
 
 
 def as_id_column(values: Any) -> pa.ChunkedArray:
@@ -80,9 +101,7 @@ def _bounds(arrays: list[pa.ChunkedArray]) -> tuple[int, int]:
     return min((r["min"] for r in ranges), default=0), max((r["max"] for r in ranges), default=0)
 
 
-def _index_by_table(
-    arrays: list[pa.ChunkedArray], low: int, high: int
-) -> tuple[pd.Index, list[np.ndarray]]:
+def _index_by_table(arrays: list[pa.ChunkedArray], low: int, high: int) -> Numbering:
     """Integers from a narrow range need neither hashing nor sorting."""
     present = np.zeros(high - low + 1, bool)
     for array in arrays:
@@ -90,22 +109,21 @@ def _index_by_table(
             present[offsets] = True
     position = np.cumsum(present, dtype=np.int32) - 1
     ids = pd.Index(np.flatnonzero(present) + low, name="node")
-    return ids, list(map_ahead(lambda array: _look_up(position, array, low), arrays))
+    return Numbering(ids, list(map_ahead(lambda array: _look_up(position, array, low), arrays)))
 
 
-def _index_by_hash(arrays: list[pa.ChunkedArray]) -> tuple[pd.Index, list[np.ndarray]]:
+def _index_by_hash(arrays: list[pa.ChunkedArray]) -> Numbering:
     """Hash each column on a thread of its own, then merge their distinct values."""
     encoded = list(map_ahead(lambda array: array.dictionary_encode().combine_chunks(), arrays))
     merged = pa.concat_arrays([column.dictionary for column in encoded]).dictionary_encode()
-    ids, order = _sort_distinct(merged.dictionary)
-    rank = np.empty(len(ids), np.int32)
-    rank[order] = np.arange(len(ids), dtype=np.int32)
+    ids, rank = _sort_distinct(merged.dictionary)
     ends = np.cumsum([len(column.dictionary) for column in encoded])
     ranks = np.split(rank[merged.indices.to_numpy()], ends[:-1])
-    return ids, [
+    positions = [
         _look_up(table, pa.chunked_array([column.indices]), 0)
         for table, column in zip(ranks, encoded, strict=True)
     ]
+    return Numbering(ids, positions, len(rank) - len(ids))
 
 
 def _offsets(array: pa.ChunkedArray, low: int) -> Iterator[np.ndarray]:
@@ -123,14 +141,21 @@ def _look_up(table: np.ndarray, array: pa.ChunkedArray, low: int) -> np.ndarray:
     return found
 
 
-def _sort_distinct(distinct: pa.Array) -> tuple[pd.Index, np.ndarray]:
+def _sort_distinct(written: pa.Array) -> tuple[pd.Index, np.ndarray]:
+    """Return the ids in order, and the position among them of each distinct value as written."""
     order: Any = None
-    is_text = pa.types.is_string(distinct.type)
-    if is_text and pc.all(pc.match_substring_regex(distinct, PLAIN_INTEGER)).as_py():
-        try:
-            distinct = distinct.cast(pa.int64())
-        except pa.ArrowInvalid:  # past 64 bits they stay text, but still sort by value
-            order = np.argsort(np.array([Decimal(text) for text in distinct.to_pylist()]))
+    distinct, codes = written, slice(None)
+    if pa.types.is_string(written.type):
+        if not (respelled := respell(written)).equals(written):
+            encoded = respelled.dictionary_encode()
+            distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+        if all_match(distinct, PLAIN_INTEGER):
+            try:
+                distinct = distinct.cast(pa.int64())
+            except pa.ArrowInvalid:  # past 64 bits they stay text, but still sort by value
+                order = np.argsort(np.array([Decimal(text) for text in distinct.to_pylist()]))
     if order is None:
         order = pc.sort_indices(distinct).to_numpy()  # UTF-8 byte order is code point order
-    return pd.Index(distinct.take(order).to_pandas(), name="node"), order
+    rank = np.empty(len(distinct), np.int32)
+    rank[order] = np.arange(len(distinct), dtype=np.int32)
+    return pd.Index(distinct.take(order).to_pandas(), name="node"), rank[codes]

@@ -106,7 +106,7 @@ def test_ids_come_back_as_written(write, separator):
     assert graph.num_edges == len(ODD_IDS)
 
 
-@pytest.mark.parametrize("odd", ["007", "+7", "-0", "0x7", "0xFFFFFFF", "7.0", "7e0", "1" * 25])
+@pytest.mark.parametrize("odd", ["007", "+7", "-0", "0x7", "0xFFFFFFF", "7.5", "7e0", "1" * 25])
 def test_one_odd_spelling_deep_in_an_integer_file_is_its_own_node(write, monkeypatch, odd):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 50)
     graph = read_graph(write("".join(f"{i},{i + 1}\n" for i in range(300)) + f"{odd},7\n"))
@@ -125,13 +125,13 @@ def test_stray_text_among_integer_ids_is_named_in_the_notes(write):
 
 
 @pytest.mark.parametrize(
-    "content", ["who,whom\nann,bob\n", "who,whom,2024\n1,2,3\n", "node1,node2\nnode2,node3\n"]
+    "content", ["wer,wen\nann,bob\n", "wer,wen,2024\n1,2,3\n", "node1,node2\nnode2,node3\n"]
 )
 def test_an_unclear_first_row_is_settled_by_the_header_setting(write, refusal, content):
     path = write(content)
     message = refusal(read_graph, path)
     assert "calls.csv line 1" in message
-    assert "dataset.header=true" in message
+    assert "`header=true`" in message
     graphs = [read_graph(path, header=header, source=1, target=2) for header in (True, False)]
     assert [graph.num_edges for graph in graphs] == [1, 2]
 
@@ -139,7 +139,7 @@ def test_an_unclear_first_row_is_settled_by_the_header_setting(write, refusal, c
 @pytest.mark.parametrize("header", ["a,b,c", "target,weight,date", "from,to,src,note"])
 def test_unclear_endpoints_are_settled_by_source_and_target(write, refusal, edges_of, header):
     path = write(header + "\n" + ",".join("1234"[: header.count(",") + 1]) + "\n")
-    assert "set dataset.source and dataset.target" in refusal(read_graph, path)
+    assert "set `source` and `target`" in refusal(read_graph, path)
     graph = read_graph(path, source=3, target=1, weight=False, directed=True)
     assert edges_of(graph) == {(3, 1): 1}
 
@@ -186,13 +186,14 @@ def test_the_sides_of_a_bipartite_konect_file_stay_apart(write, edges_of):
         (",2\n3,4\n", "line 1 has nothing in column 1"),
         ('source,target,note\n1,2,"open\n2,3,x\n3,4,y\n', "line 2 has a stray quote"),
         ("source,target\n1,2\n#2,3\n", "line 3 has '#2'"),
-        ("source,target\n1,2.0\n2,3.0\n", "save both columns as integers"),
+        ("source,target\n1,2\n1.23457E+11,2\n", "a spreadsheet has rounded"),
+        ("source,target,weight\n1,2,-1\n", "`weight=false`"),
         ("", "the file is empty"),
         ("# nothing\n\n", "has no rows"),
         ("source,target\n", "has a header but no rows"),
         ("source,target\n1,2\nZoë,2\n".encode("cp1252"), "line 3 is not utf-8 text"),
-        ("source,target\n1,2\n".encode("utf-16"), "dataset.encoding"),
-        ("source,target\n1,2\n".encode("utf-16-le"), "dataset.encoding"),
+        ("source,target\n1,2\n".encode("utf-16"), "`encoding`"),
+        ("source,target\n1,2\n".encode("utf-16-le"), "`encoding`"),
     ],
 )
 def test_bad_input_is_refused_with_the_file_and_the_line(write, refusal, content, expected):

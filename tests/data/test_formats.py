@@ -56,7 +56,7 @@ def test_direction_is_kept_on_request_and_never_invented(tmp_path, edges_of, ref
     assert edges_of(read_graph(path, directed=True)) == {("b", "a"): 1}
     assert read_graph(path).notes["directions_ignored"]
     WRITERS[suffix](nx.Graph([("b", "a")]), path)
-    assert "dataset.directed does not apply" in refusal(read_graph, path, directed=True)
+    assert "`directed` does not apply" in refusal(read_graph, path, directed=True)
 
 
 def test_an_edge_attribute_is_a_weight_only_when_chosen(write, edges_of):
@@ -104,24 +104,25 @@ def test_parquet_edges_keep_their_ids(tmp_path, edges_of):
         ("g.mtx", {"encoding": "cp1252"}),
         ("g.gml", {"header": False}),
         ("g.parquet", {"header": True}),
-        ("g.npz", {"target": 2}),
+        ("g.graphml", {"separator": ","}),
+        ("g.csv", {"sheet": "May"}),
     ],
 )
 def test_a_setting_that_cannot_apply_is_refused(write, refusal, name, settings):
     path = write(MTX_BANNER + "2 2 1\n1 2\n", name)
-    assert f"dataset.{next(iter(settings))} does not apply" in refusal(read_graph, path, **settings)
+    assert f"`{next(iter(settings))}` does not apply" in refusal(read_graph, path, **settings)
 
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"directed": "yes"}, "dataset.directed must be true or false"),
-        ({"header": 0}, "dataset.header must be true or false"),
-        ({"encoding": "rot13"}, "dataset.encoding=rot13"),
-        ({"weight": "minutes"}, "dataset.weight=minutes matches none of the columns"),
+        ({"directed": "yes"}, "`directed` must be true or false"),
+        ({"header": 0}, "`header` must be true or false"),
+        ({"encoding": "rot13"}, "`encoding=rot13`"),
+        ({"weight": "minutes"}, "`weight=minutes` matches none of the columns"),
         ({"source": 1, "target": 1}, "must be different columns"),
-        ({"features": np.eye(2)}, "dataset.features must be a path"),
-        ({"labels": "absent.csv"}, "absent.csv: there is no such file: check dataset.labels"),
+        ({"features": np.eye(2)}, "`features` must be a path"),
+        ({"labels": "absent.csv"}, "absent.csv: there is no such file: check `labels`"),
     ],
 )
 def test_a_bad_setting_is_named(write, refusal, settings, expected):
@@ -141,7 +142,8 @@ def test_a_bad_setting_is_named(write, refusal, settings, expected):
         ("g.graphml", "<graphml><graph>", "not valid GraphML"),
         ("g.parquet", "source,target\n", "cannot be read"),
         ("g.npz", "source,target\n", "cannot be read"),
-        ("g.xlsx", "PK", ".xlsx files are not supported"),
+        ("g.xlsx", "PK", "cannot be read"),
+        ("g.dot", "graph { a -- b }", "gv2gml"),
     ],
 )
 def test_damaged_or_oversized_files_are_refused(write, refusal, name, content, expected):

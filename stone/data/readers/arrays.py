@@ -1,70 +1,106 @@
-"""Read Parquet, Matrix Market and numpy files, checking the sizes that they claim first."""
+"""Read Parquet, Arrow, Matrix Market and numpy files, checking the sizes that they claim first."""
 
 from __future__ import annotations
 
-import shutil
-import tempfile
+import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.sparse as sp
 
-from stone.data.readers.text import open_bytes
+from stone.data.readers.sources import Source, parts_of
+from stone.data.readers.text import COMPRESSIONS, suffix_of
 from stone.errors import StoneError
-from stone.graph.columns import Column, weight_column
-from stone.graph.convert import from_matrix
+from stone.graph.frames import from_array, from_frame
 from stone.graph.graph import Graph, require_room
+from stone.graph.matrices import from_matrix
+from stone.graph.options import Options
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
-
-def read_parquet(path: Path) -> tuple[pd.DataFrame, bool]:
-    """Return the table, and whether pandas saved it with an index."""
-    import pyarrow.parquet as pq
-
-    with pq.ParquetFile(path) as file:
-        rows, columns = file.metadata.num_rows, file.metadata.num_columns
-        require_memory(16 * rows * columns, f"a table of {rows:,} rows", SMALLER_INPUT)
-        table = file.read()
-    return table.to_pandas(), bool((table.schema.pandas_metadata or {}).get("index_columns"))
+# Network Repository leaves the banner out, or starts it with one %.
+MATRIX_MARKET_TOP = re.compile(
+    rb"(?:\s*%+MatrixMarket(.*)\n)?(?:\s*%.*\n)*\s*(.*)\n(?:\s*%.*\n)*(?=\s*(.*))", re.IGNORECASE
+)
 
 
-def read_matrix_market(path: Path, directed: bool, weight: Column) -> Graph:
+def read_parquet(path: Path) -> pa.Table:
+    """Read a file, or a folder of parts, whose subfolders may be called column=value."""
+    import pyarrow.dataset as ds
+
+    _refuse_compressed(path)
+    parts = parts_of(path) if path.is_dir() else [path]
+    base = str(path) if path.is_dir() else None
+    hive = ds.partitioning(flavor="hive") if base else None
+    table = ds.dataset([*map(str, parts)], partitioning=hive, partition_base_dir=base)
+    if len({frozenset(part.physical_schema.names) for part in table.get_fragments()}) > 1:
+        raise StoneError("its files differ in their columns: give the one that holds the edges")
+    rows = table.count_rows()
+    require_memory(16 * rows * len(table.schema), f"a table of {rows:,} rows", SMALLER_INPUT)
+    return table.to_table()
+
+
+def read_arrow(path: Path) -> pa.Table:
+    import pyarrow.feather
+
+    require_memory(2 * path.stat().st_size, "this table", SMALLER_INPUT)
+    return pyarrow.feather.read_table(path)
+
+
+def read_parquet_edges(source: Source, options: Options) -> Graph:
+    return _from_arrow(read_parquet(source.path), options)
+
+
+def read_arrow_edges(source: Source, options: Options) -> Graph:
+    return _from_arrow(read_arrow(source.path), options)
+
+
+def read_matrix_market(source: Source, options: Options) -> Graph:
     """Node ids count from 1, as they do in the file."""
     import scipy.io
 
+    texts = source.texts()
+    top = MATRIX_MARKET_TOP.match(first := next(texts))
+    if not top or not (top[1] or re.fullmatch(rb"(\d+\s*){3}", top[2])):
+        raise StoneError("it has no Matrix Market banner or size line: set `format=edges`")
+    field = b"pattern" if len(top[3].split()) < 3 else b"real"
+    banner = top[1] or b" matrix coordinate %s general" % field
+    head = b"%%%%MatrixMarket%s\n%s\n%s" % (banner, top[2], first[top.end() :])
     # Given a stream, scipy seeks in it from a destructor, where any failure aborts the process.
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder) / "graph.mtx"
-        with open_bytes(path) as file, plain.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        rows, columns, entries, *_ = scipy.io.mminfo(plain)
-        require_room(max(rows, columns), entries)
-        return from_matrix(scipy.io.mmread(plain), directed, weight, first_id=1)
+    plain = source.rewritten(chain([head], texts), "graph.mtx").path
+    rows, columns, entries, *_ = scipy.io.mminfo(plain)
+    require_room(max(rows, columns), entries)
+    graph = from_matrix(scipy.io.mmread(plain), options, first_id=1)
+    if not top[1]:  # nothing says whether half of a symmetric matrix was left out
+        graph.notes.pop("directions_ignored", None)
+    return graph
 
 
-def read_npz_graph(path: Path, directed: bool, weight: Column) -> Graph:
-    """Read a matrix from ``scipy.sparse.save_npz``, or an array of edges."""
-    if path.suffix.lower() == ".npy":
-        raise StoneError("edges cannot come from a .npy file: use numpy.savez(path, edges=array)")
-    with _open_npz(path) as arrays:
+def read_numpy_graph(source: Source, options: Options) -> Graph:
+    """Read an array of edges or a matrix, which may be from ``scipy.sparse.save_npz``."""
+    _refuse_compressed(source.path)
+    if suffix_of(source.path) == ".npy":
+        return from_array(np.asarray(read_array(source.path, "edges")), options)
+    with _open_npz(source.path) as arrays:
         if _holds_sparse_matrix(arrays):
-            return from_matrix(_load_sparse(path), directed, weight)
+            return from_matrix(_load_sparse(source.path), options)
         name = _choose_array(arrays.files, ("edges", "edge_index"))
-        edges = arrays[name].T if name == "edge_index" else arrays[name]
-        if edges.ndim != 2 or edges.shape[1] != 2:
-            raise StoneError(
-                f"the array {name} has shape {arrays[name].shape}: save an array called edges "
-                "with two columns, one called edge_index with two rows, or a scipy sparse matrix"
-            )
-        others = [other for other in arrays.files if other != name]
-        chosen = weight_column(others, weight)
-        weights = None if chosen is None else arrays[others.pop(chosen)]
-    graph = Graph.from_edges(edges[:, 0], edges[:, 1], weights, directed=directed)
-    return graph.with_notes(unused_columns=others)
+        edges, others = arrays[name], {key: arrays[key] for key in arrays.files if key != name}
+    edges = edges.T if name == "edge_index" else edges
+    if not others or edges.shape[1:] != (2,):
+        return from_array(edges, options).with_notes(unused_columns=list(others))
+    options.allow("an array of edges", "weight", "bipartite")
+    columns = {key: array for key, array in others.items() if array.shape == edges.shape[:1]}
+    frame = pd.DataFrame(columns | {"source": edges[:, 0], "target": edges[:, 1]})
+    graph = from_frame(frame, replace(options, source="source", target="target"))
+    unused = graph.notes.get("unused_columns", []) + [key for key in others if key not in columns]
+    return graph.with_notes(unused_columns=unused)
 
 
 def read_array(path: Path, what: str) -> Any:
@@ -78,6 +114,15 @@ def read_array(path: Path, what: str) -> Any:
         if _holds_sparse_matrix(arrays):
             return _load_sparse(path)
         return arrays[_choose_array(arrays.files, (what, f"node_{what}"))]
+
+
+def _from_arrow(table: pa.Table, options: Options) -> Graph:
+    return replace(from_frame(table.to_pandas(), options), order=None)
+
+
+def _refuse_compressed(path: Path) -> None:
+    if path.suffix.lower() in COMPRESSIONS:
+        raise StoneError(f"{suffix_of(path)}{path.suffix} files are not supported: unpack it")
 
 
 def _open_npz(path: Path) -> np.lib.npyio.NpzFile:

@@ -3,99 +3,124 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stone.data.readers.layout import Layout, counts_from_zero, detect_layout, heads_numbers
-from stone.data.readers.numbers import is_number
+from stone.data.readers import shapes
+from stone.data.readers.adjacency import read_matrix
+from stone.data.readers.layout import Layout, detect_layout, sample_of
+from stone.data.readers.sources import Source
 from stone.data.readers.table import Table, read_table
-from stone.data.readers.text import Row
+from stone.data.readers.text import WHITESPACE, Row
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.graph.columns import Column, EdgeColumns, edge_columns, names_edge_columns
-from stone.graph.convert import check_direction
+from stone.graph.columns import counts_from_zero, names_edge_columns
 from stone.graph.csr import WEIGHT_RULE, first_invalid_weight
+from stone.graph.edge_table import Edges, from_table
+from stone.graph.options import Options
+from stone.graph.plausible import Columns, distinct_texts
+from stone.graph.spelling import all_match
 
+KONECT_LINE = re.compile(r"%\s*(sym|asym|bip)\b")
 KONECT_COLUMNS = ("source", "target", "weight", "timestamp")
+SAYS_DIRECTED = re.compile(r"(?<!not )(?<!non-)\bdirected\b(?!\W*(false|no|0))", re.IGNORECASE)
+NEO4J_END = re.compile(r".*:(?:START|END)_ID(?:\((.*)\))?")
 NETWORKX_WEIGHT = r"^\{.*'weight': (?:np\.\w+\()?(?P<weight>[^,})]+)"
 
 
-@dataclass
-class _HeaderJudge:
-    """Tells a header from an edge. It reads an unclear row as an edge, to be confirmed later."""
-
-    chosen: tuple[Column, ...]
-    doubtful: Row | None = None
-
-    def has_usual_names(self, cells: list[str]) -> bool:
-        return names_edge_columns(cells, *self.chosen)
-
-    def is_header(self, row: Row, below: list[Row]) -> bool:
-        ends = row.cells[:2]
-        below = [other for other in below if other.cells != row.cells]
-        shapes = {_shape(cell) for other in below for cell in other.cells[:2]}
-        resembles_ids = any(_shape(cell) in shapes for cell in ends)
-        if self.has_usual_names(row.cells):
-            if resembles_ids and all(ends) and not _is_beyond_doubt(row, below):
-                raise _unclear_first_row(row)
-            return True
-        if not ends[0]:  # pandas leaves the column of its index unnamed
-            names = row.cells[1:]
-            return len(names) > 1 and (counts_from_zero(names) or not any(map(is_number, names)))
-        over_numbers = [heads_numbers(row, below, i) for i in range(len(row.cells))]
-        like_header = all(over_numbers[:2]) or any(over_numbers[2:])
-        like_edge = any(map(is_number, row.cells))
-        if not resembles_ids and like_header == like_edge:
-            self.doubtful = row
-        return like_header and not like_edge and not resembles_ids
-
-    def confirm(self, ends: list[pa.ChunkedArray]) -> None:
-        """A doubtful first row is an edge if one of its ids occurs again."""
-        if self.doubtful:
-            ids = pa.array([str(column[0]) for column in ends])
-            rest = (column.slice(1).cast(pa.string()) for column in ends)
-            if not any(pc.any(pc.is_in(column, ids)).as_py() for column in rest):
-                raise _unclear_first_row(self.doubtful)
+def read_text_table(source: Source, options: Options) -> Graph:
+    """Read a list of edges or a labelled matrix, and refuse what looks like any other table."""
+    sample = sample_of(source.path, source.encoding, options.separator)
+    if (options.source, options.target) == (None, None) and not _konect_kind(sample.comments):
+        if options.header is not False and shapes.is_labelled_matrix(sample.rows):
+            return read_matrix(source, options)
+        has_names = any(names_edge_columns(row.cells) for row in sample.rows[:20] if _short(row))
+        if other := shapes.other_format(sample.rows, has_names):
+            raise StoneError(
+                f"this looks like {shapes.LOOKS[other]}: set `format={other}` to read it so, "
+                "or `format=edges` if each row is one edge"
+            )
+    return read_edge_list(source, options)
 
 
-def read_edge_list(
-    path: Path,
-    directed: bool,
-    weight: Column,
-    source: Column,
-    target: Column,
-    header: bool | None,
-    encoding: str,
-) -> Graph:
-    judge = _HeaderJudge((source, target, weight))
-    layout = detect_layout(path, encoding, judge.has_usual_names, judge.is_header, header)
-    check_direction(layout.konect != "sym", directed)
-    columns = edge_columns(_column_names(layout), source, target, weight)
-    ends, weights = _read_columns(path, encoding, layout, columns, judge)
-    pa.default_memory_pool().release_unused()
-    if layout.konect == "bip":  # each side numbers its nodes from 1
-        ends = [
-            pc.binary_join_element_wise(side, column.cast(pa.string()), ":")
-            for side, column in zip(("left", "right"), ends, strict=True)
-        ]
-    graph = Graph.from_edges(ends[0], ends[1], weights, directed=directed)
+def read_edge_list(source: Source, options: Options) -> Graph:
+    comments = sample_of(source.path, source.encoding, options.separator).comments
+    konect = _konect_kind(comments)
+    layout = _layout(source, options, konect)
+    names = _column_names(layout, konect)
+    spaces = [found[1] for found in map(NEO4J_END.fullmatch, names) if found]
+    options.check_direction(konect != "sym")
+    if options.bipartite is None and (konect == "bip" or len(set(spaces)) == 2):
+        options = replace(options, bipartite=True)  # each side numbers its own nodes
+
+    def distinct(columns: Sequence[int]) -> list[pd.Index]:
+        table = read_table(source.path, source.encoding, layout, columns)
+        return [distinct_texts(table.columns[i].to_pandas()) for i in columns]
+
+    rows = [row.cells for row in layout.rows if row.fits(layout.width)]
+    head = [[cells[i] for cells in rows if cells[i]] for i in range(layout.width)]
+    is_unsure = layout.names is None and options.header is None and not konect
+    graph = from_table(
+        Columns(names, head, distinct),
+        partial(_read_edges, source, layout),
+        options,
+        partial(shapes.check_first_row, layout) if is_unsure else lambda numbering: {},
+    )
+    says_directed = konect == "asym" or spaces or any(SAYS_DIRECTED.search(c) for _, c in comments)
     return graph.with_notes(
-        text_ids_among_integers=_stray_text_ids(graph.ids),
-        unused_columns=columns.unused,
         title_rows_skipped=layout.titles,
-        directions_ignored=layout.konect == "asym" and not directed,
+        directions_ignored=bool(says_directed) and not options.directed,
     )
 
 
-def _column_names(layout: Layout) -> list[str]:
+def _layout(source: Source, options: Options, konect: str | None) -> Layout:
+    def usual(cells: list[str]) -> bool:
+        return names_edge_columns(cells, options.source, options.target, options.weight)
+
+    def is_header(row: Row, below: list[Row]) -> bool:
+        return bool(shapes.is_header(row, below, usual(row.cells)))
+
+    separator = options.separator or (WHITESPACE if konect else None)
+    layout = detect_layout(
+        source.path, source.encoding, usual, is_header, options.header, separator
+    )
+    first, *below = layout.rows
+    if not layout.names and all(map(str.isdecimal, first.cells)) and not first.fits(layout.width):
+        if (
+            options.header is None
+            and len(below) > 2
+            and all(r.fits(layout.width) for r in below[1:])
+        ):
+            raise shapes.size_line(first)
+    if (
+        layout.names
+        and all(map(str.isdecimal, layout.names))
+        and not counts_from_zero(layout.names)
+    ):
+        return layout._replace(names=None, titles=layout.titles + 1)
+    return layout
+
+
+def _short(row: Row) -> bool:
+    """A matrix's labels may be familiar words too, but a header has a few of those at most."""
+    return sum(names_edge_columns([cell, "id"]) for cell in row.cells[:9]) < 9
+
+
+def _konect_kind(comments: list[tuple[int, str]]) -> str | None:
+    found = KONECT_LINE.match(comments[0][1]) if comments else None
+    return found[1] if found else None
+
+
+def _column_names(layout: Layout, konect: str | None) -> list[str]:
     if layout.names:
         return layout.names
-    known = KONECT_COLUMNS if layout.konect or _has_networkx_weights(layout) else ()
+    known = KONECT_COLUMNS if konect or _has_networkx_weights(layout) else ()
     return [*known, *[""] * layout.width][: layout.width]
 
 
@@ -103,22 +128,25 @@ def _has_networkx_weights(layout: Layout) -> bool:
     return layout.width == 3 and any(re.match(NETWORKX_WEIGHT, r.cells[-1]) for r in layout.rows)
 
 
-def _read_columns(
-    path: Path, encoding: str, layout: Layout, columns: EdgeColumns, judge: _HeaderJudge
-) -> tuple[list[pa.ChunkedArray], np.ndarray | None]:
-    table = read_table(path, encoding, layout, [i for i in columns[:3] if isinstance(i, int)])
-    ends = [table.ids(columns.source), table.ids(columns.target)]
-    judge.confirm(ends)
+def _read_edges(
+    file: Source, layout: Layout, source: int, target: int, weight: int | None
+) -> Edges:
+    numbers = [] if weight is None else [weight]
+    table = read_table(file.path, file.encoding, layout, [source, target, *numbers], numbers)
+    table, skipped = table.without_blanks(source, target)
     _refuse_commented_out_edge(table)
-    _refuse_integers_as_floats(table, columns.source, columns.target)
-    return ends, None if columns.weight is None else _read_weights(table, columns.weight)
+    weights = None if weight is None else _read_weights(table, weight)
+    return Edges(table.ids(source), table.ids(target), weights, skipped)
 
 
 def _read_weights(table: Table, column: int) -> np.ndarray:
     if _has_networkx_weights(table.layout):
         found = pc.extract_regex(table.columns[column].cast(pa.string()), NETWORKX_WEIGHT)
         table.columns[column] = pc.struct_field(found, "weight").fill_null("1")
-    weights = table.numbers(column)
+    try:
+        weights = table.numbers(column)
+    except StoneError as error:
+        raise StoneError(f"{error}, or set `weight=false`") from None
     if (row := first_invalid_weight(weights)) is not None:
         raise StoneError(f"{table.describe(row, column)}: {WEIGHT_RULE}")
     return weights.astype(np.float32)
@@ -127,52 +155,14 @@ def _read_weights(table: Table, column: int) -> np.ndarray:
 def _refuse_commented_out_edge(table: Table) -> None:
     """Among integer ids, "#12" is more likely a row switched off than a node."""
     cells = table.columns.get(0)
-    if cells is None or not pa.types.is_string(cells.type):
-        return
-    if table.layout.rows[0].cells[0].isdecimal():
+    if (
+        cells is not None
+        and cells.type == pa.string()
+        and table.layout.rows[0].cells[0].isdecimal()
+    ):
         others = pc.invert(pc.ascii_is_decimal(cells))
-        if _all_match(cells.filter(others), "^[#%][0-9]+$"):
+        if pc.any(others).as_py() and all_match(cells.filter(others), "^[#%][0-9]+$"):
             raise StoneError(
                 f"{table.describe(pc.index(others, True).as_py(), 0)}, which could be an id or a "
                 "comment: put a space after the mark to make it a comment, or rename the node"
             )
-
-
-def _refuse_integers_as_floats(table: Table, *ends: int) -> None:
-    """pandas writes 7.0 for 7 in a column that once had a gap, which would split every node."""
-    texts = [column for column in ends if pa.types.is_string(table.columns[column].type)]
-    if len(texts) == 1 and _all_match(table.columns[texts[0]], r"^[0-9]+\.0+$"):
-        raise StoneError(
-            f"{table.describe(0, texts[0])}, but the other endpoint has no decimal point, so the "
-            "same node would get two ids: save both columns as integers"
-        )
-
-
-def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
-
-
-def _stray_text_ids(ids: pd.Index) -> list[str]:
-    """The few ids that are text among integers. They often come from a totals row or a gap."""
-    if ids.dtype.kind == "i":
-        return []
-    stray = ids[~np.asarray(ids.str.isdecimal())]
-    return list(stray) if len(stray) <= min(5, len(ids) // 4) else []
-
-
-def _shape(cell: str) -> str:
-    return re.sub("[0-9]+", "0", cell)
-
-
-def _is_beyond_doubt(row: Row, below: list[Row]) -> bool:
-    """Familiar names can be ids too ("node1,node2"), but not with these further signs."""
-    return [cell.casefold() for cell in row.cells[:2]] == ["source", "target"] or any(
-        heads_numbers(row, below, i) for i in range(len(row.cells))
-    )
-
-
-def _unclear_first_row(row: Row) -> StoneError:
-    return StoneError(
-        f"line {row.line} ({', '.join(cell[:40] for cell in row.cells[:4])}) could be a header "
-        "or an edge: set dataset.header=true or dataset.header=false"
-    )

@@ -1,97 +1,121 @@
-"""Read GraphML, GML and Pajek files through igraph."""
+"""Read GML and Pajek files through igraph, and Gephi's GDF."""
 
 from __future__ import annotations
 
+import csv
 import html
 import re
-import tempfile
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from stone.data.readers.text import open_bytes, read_blocks
+from stone.data.readers.sources import Source
+from stone.data.readers.text import whole_text
 from stone.errors import StoneError
-from stone.graph.columns import Column
-from stone.graph.convert import from_attributes
-from stone.graph.graph import Graph, require_room
-from stone.graph.ids import as_id_column
-from stone.runtime.limits import require_memory
+from stone.graph import Graph
+from stone.graph.graph import require_room
+from stone.graph.libraries import by_name, from_attributes, own_names
+from stone.graph.options import Options
 
-BYTES_PER_CHARACTER = 8  # igraph keeps a parse tree, and Python a tuple per edge
+PAJEK_SECTION = re.compile(r"^[ \t]*\*[ \t]*([a-z]+)(.*)\n", re.IGNORECASE | re.MULTILINE)
+PAJEK_EDGES = {"arcs": True, "arcslist": True, "matrix": True, "edges": False, "edgeslist": False}
+PAJEK_NODE_DATA = ("partition", "vector", "permutation", "cluster", "hierarchy")
+# igraph warns of these, which change no edge. Any other warning may mean that it stopped early.
+HARMLESS = re.compile("attribute|entit", re.IGNORECASE)
 
 
-def read_graph_file(path: Path, kind: str, directed: bool, weight: Column, encoding: str) -> Graph:
-    """Read a "GraphML", "GML" or "Pajek" file. Nodes keep the names that the file gives them."""
+def read_gml(source: Source, options: Options) -> Graph:
+    text = whole_text(source.path, source.encoding)
+    if len(re.findall(r"(?:^|\])\s*graph\s*\[", text, re.MULTILINE)) > 1:
+        raise _several("GML", "graphs")
+    parsed = _parse(source, text, "GML")
+    own = parsed.vs["id"] if "id" in parsed.vs.attributes() else range(1, parsed.vcount() + 1)
+    ids = _names(parsed, "label", "name") or list(own)
+    attributes = {name: parsed.es[name] for name in parsed.es.attributes() if name != "id"}
+    return from_attributes(ids, parsed.get_edgelist(), attributes, parsed.is_directed(), options)
+
+
+def read_pajek(source: Source, options: Options) -> Graph:
+    """Each section of edges is parsed by itself, since igraph gives a whole graph one direction."""
+    text = re.sub(r"(?m)^[ \t]*(%.*)?\n", "", whole_text(source.path, source.encoding))
+    before, *pieces = PAJEK_SECTION.split(text)
+    sections = list(zip(map(str.lower, pieces[::3]), pieces[1::3], pieces[2::3], strict=True))
+    kinds = [kind for kind, _, _ in sections]
+    after = ["", *kinds]
+    vertices = [
+        s for i, s in enumerate(sections) if s[0] == "vertices" and after[i] not in PAJEK_NODE_DATA
+    ]
+    if len(vertices) > 1:
+        raise _several("Pajek", "networks")
+    unknown = set(kinds) - {"network", "vertices", *PAJEK_EDGES, *PAJEK_NODE_DATA}
+    if before or unknown or not vertices or not (size := re.match(r"\s*(\d+)", vertices[0][1])):
+        problem = f"it has a *{min(unknown)} section" if unknown else "it must start with *Vertices"
+        raise StoneError(f"this is not valid Pajek ({problem}): export it again, or set `format`")
+    require_room(int(size[1]), text.count("\n"))
+
+    top = f"*Vertices{vertices[0][1]}\n"
+    labels = re.sub(r'(?m)^([ \t]*\d+[ \t]+("[^"\n]*"|\S+)).*', r"\1", vertices[0][2])
+    nodes = _parse(source, top + labels, "Pajek")
+    ids = _names(nodes, "name", "id") or np.arange(1, nodes.vcount() + 1)
+    ends, frames, one_way = [], [pd.DataFrame()], []
+    for kind, _, body in (section for section in sections if section[0] in PAJEK_EDGES):
+        body = re.sub(r"(?m)^[ \t]*\d+:|\[[-\d,* ]+\]", "", body)  # a relation's number; times
+        parsed = _parse(source, f"{top}*{kind}\n{body}", "Pajek")
+        ends += parsed.get_edgelist()
+        one_way += [parsed.is_directed()] * parsed.ecount()
+        columns = {name: parsed.es[name] for name in parsed.es.attributes()}
+        frames.append(pd.DataFrame(columns, range(parsed.ecount())))
+    graph = from_attributes(ids, ends, dict(pd.concat(frames).items()), one_way, options)
+    if "matrix" in kinds and not graph.merged_one_way_edges():
+        graph.notes.pop("directions_ignored", None)
+    return graph.with_notes(unused_sections=sorted(set(kinds) & set(PAJEK_NODE_DATA)))
+
+
+def read_gdf(source: Source, options: Options) -> Graph:
+    """Two tables, of nodes and of edges, whose headers give each column's name and type."""
+    tables = re.split(r"(?m)^(?:node|edge)def>", whole_text(source.path, source.encoding))
+    if len(tables) != 3:
+        raise StoneError("this is not valid GDF (it needs nodedef> and edgedef>): export it again")
+    nodes, edges = map(_gdf_rows, tables[1:])
+    position = {row["name"]: i for i, row in enumerate(nodes)}
+    names = [row.pop(end) for row in edges for end in ("node1", "node2")]
+    ends = [position.setdefault(name, len(position)) for name in names]
+    one_way = [row.pop("directed", "").lower() == "true" for row in edges]
+    return from_attributes(list(position), ends, by_name(edges), one_way, options)
+
+
+def _gdf_rows(table: str) -> list[dict[str, str]]:
+    header, *lines = filter(str.strip, table.splitlines())
+    names = [column.split()[0] for column in header.split(",")]
+    quote = '"' if '"' in table else "'"
+    rows = csv.reader(lines, quotechar=quote, skipinitialspace=True)
+    return [dict(zip(names, map(str.strip, row), strict=False)) for row in rows]
+
+
+def _parse(source: Source, text: str, kind: str) -> Any:
     import igraph  # slow to import
 
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # about drawing attributes and entities
-        plain = Path(folder) / "graph"  # igraph reads only uncompressed files
-        _unpack(path, plain, None if kind == "GraphML" else encoding)
-        has_direction = _prepare_pajek(plain) if kind == "Pajek" else None
+    plain = source.rewritten([text.encode()], "graph").path  # igraph reads only plain files
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         try:
             parsed = getattr(igraph.Graph, f"Read_{kind}")(str(plain))
+            problems = [str(w.message) for w in caught if not HARMLESS.search(str(w.message))]
         except igraph.InternalError as error:
-            reason = re.sub(r"^Error at \S+ | -- [\w ]+$", "", str(error))
-            raise StoneError(f"this is not valid {kind} ({reason}): export it again") from None
-
-    attributes = {name: parsed.es[name] for name in parsed.es.attributes() if name != "id"}
-    if kind == "Pajek" and "weight" in attributes:  # an edge that gives none weighs 1
-        attributes["weight"] = np.where(np.isnan(attributes["weight"]), 1, attributes["weight"])
-    ids = as_id_column(_node_ids(parsed, kind))
-    ends = np.array(parsed.get_edgelist(), np.int64).reshape(-1, 2)
-    return from_attributes(
-        (ids.take(ends[:, 0]), ids.take(ends[:, 1])),
-        ids,
-        attributes,
-        has_direction=parsed.is_directed() if has_direction is None else has_direction,
-        directed=directed,
-        weight=weight,
-    )
+            problems = [str(error)]
+    for problem in problems:
+        reason = re.sub(r"^Error at \S+ | -- [\w ]+$| Location: .*", "", problem)
+        if kind == "Pajek":  # it numbers the lines of one section
+            reason = re.sub(r",? (on |in )?line \d+", "", reason)
+        raise StoneError(f"this is not valid {kind} ({reason}): export it again, or set `format`")
+    return parsed
 
 
-def _unpack(path: Path, plain: Path, encoding: str | None) -> None:
-    """Decompress, and convert to UTF-8 unless the format declares its own encoding."""
-    with plain.open("wb") as copy, open_bytes(path) as file:
-        chunks = (
-            iter(lambda: file.read(2**22), b"")
-            if encoding is None
-            else (block.data for block in read_blocks(path, encoding))
-        )
-        for chunk in chunks:
-            require_memory(
-                BYTES_PER_CHARACTER * copy.tell(), "this file", "save it as an edge list"
-            )
-            copy.write(chunk)
-
-
-def _prepare_pajek(plain: Path) -> bool:
-    """Check the declared size, and return whether every edge has a direction."""
-    # igraph would stop at a blank line, lose directions to an empty *Edges section, and skip a
-    # second network.
-    text = re.sub(rb"(?m)^[ \t]*\n", b"%\n", plain.read_bytes())
-    text = re.sub(rb"(?im)^[ \t]*\*edges.*\n(?!(%.*\n)*[ \t]*[0-9])", b"%\n", text)
-    plain.write_bytes(text)
-    sizes = re.findall(rb"(?im)^[ \t]*\*vertices[ \t]+([0-9]+)", text)
-    if len(sizes) > 1:
-        raise StoneError("this Pajek file holds several networks or partitions: save one as .net")
-    require_room(int(sizes[0]) if sizes else 0, text.count(b"\n"))
-    return not re.search(rb"(?im)^[ \t]*\*edges", text)
-
-
-def _node_ids(parsed: Any, kind: str) -> Any:
-    """The names, if every node has one of its own, and otherwise the format's own ids."""
-    attributes = parsed.vs.attributes()
-    own = parsed.vs["id"] if "id" in attributes else np.arange(1, parsed.vcount() + 1)
-    if kind == "GraphML" and list(own) != [f"n{i}" for i in range(len(own))]:
-        return list(map(_unescaped, own))  # not ids that the writer made up
-    for key in ("name", "label") if kind != "GML" else ("label", "name"):
-        names = parsed.vs[key] if key in attributes else [""]
-        if len(set(names)) == len(names) and all(name == name and name != "" for name in names):
-            return list(map(_unescaped, names))
-    return own
+def _names(parsed: Any, *keys: str) -> list[Any] | None:
+    names = own_names(*(parsed.vs[key] for key in keys if key in parsed.vs.attributes()))
+    return None if names is None else list(map(_unescaped, names))
 
 
 def _unescaped(name: Any) -> Any:
@@ -99,3 +123,10 @@ def _unescaped(name: Any) -> Any:
     if not isinstance(name, str):
         return name
     return re.sub(r"&#x?[0-9a-fA-F]+;", lambda match: html.unescape(match[0]), name)
+
+
+def _several(kind: str, graphs: str) -> StoneError:
+    return StoneError(
+        f"this {kind} file holds several {graphs}: save each as a file of its own, "
+        "and give a list of the files to read them side by side"
+    )

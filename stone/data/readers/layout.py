@@ -6,35 +6,59 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from stone.data.readers.numbers import is_missing, is_number
-from stone.data.readers.text import WHITESPACE, Row, read_blocks, split_rows
+from stone.data.readers.text import MARKERS, SEPARATORS, WHITESPACE, Row, read_blocks, split_rows
 from stone.errors import StoneError
 
-SEPARATORS = "\t;,|"  # by rank: a semicolon file may hold decimal commas in every row
 SAMPLE_LINES = 200
 MAX_TITLE_ROWS = 20
-MARKERS = ("#", "%")
 SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?[\t;,|]*\n', re.IGNORECASE)  # Excel's hint
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")  # a cell, not a comment
-KONECT_LINE = re.compile(r"%\s*(sym|asym|bip)\b")
 # Space-separated, though a comma follows: a decimal weight, or NetworkX's dict of attributes.
-SPACED_EDGE = re.compile(r"\d+[ ]+\d+[ ]+\d+,\d+\s*|[^\s,;]+ [^\s,;]+ \{.*\}\s*")
+SPACED_EDGE = re.compile(r"\d+[ ]+\d+[ ]+\d+,\d+\s*|[^\s,;]+ [^\s,;]+ \{.*\}\s*|<\S+> <\S+> .*\s*")
 
 Lines = list[tuple[int, str]]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Sample(NamedTuple):
+    separator: str
+    comments: Lines  # at the top
+    body: Lines
+    rows: list[Row]
+
+
+class Layout(NamedTuple):
     separator: str
     width: int
     names: list[str] | None  # None without a header
     rows: list[Row]  # the first rows of data
     titles: int  # rows skipped above the table
-    konect: str | None  # "sym", "asym" or "bip" in a KONECT file
+
+
+def sample_of(path: Path, encoding: str, separator: str | None = None) -> Sample:
+    """A file's first lines, split into cells."""
+    lines: Lines = []
+    unmarked = 0
+    for line in chain.from_iterable(block.lines() for block in read_blocks(path, encoding)):
+        if not lines and (hint := SEPARATOR_LINE.fullmatch(line[1])):
+            separator = separator or hint[1]
+        elif line[1].strip():
+            lines.append(line)
+            unmarked += not _is_marked(line[1])
+        if unmarked == SAMPLE_LINES or len(lines) == 500 * SAMPLE_LINES:
+            break
+    separator = separator or _choose_separator(lines)
+    comments = _leading_comments(lines, separator)
+    body = lines[len(comments) :]
+    if len(rows := _split(body, separator)) < 2:
+        list(split_rows(body, separator))  # reports a stray quote, if that is the cause
+    if not rows:
+        raise StoneError("the file has no rows: check the path, and the export that wrote it")
+    return Sample(separator, comments, body, rows)
 
 
 def detect_layout(
@@ -43,158 +67,138 @@ def detect_layout(
     has_usual_names: Callable[[list[str]], bool],
     is_header: Callable[[Row, list[Row]], bool],
     header: bool | None = None,
+    separator: str | None = None,
 ) -> Layout:
     """Find the table in a file. ``is_header(row, rows_below)`` decides if ``header`` is None."""
-    lines = _first_lines(path, encoding)
-    konect = KONECT_LINE.match(lines[0][1]) if lines else None
-    hint = SEPARATOR_LINE.fullmatch(lines[0][1]) if lines else None
-    lines = lines[1:] if hint else lines
-    separator = hint[1] if hint else _choose_separator(lines, "," if konect else SEPARATORS)
+    separator, comments, body, rows = sample_of(path, encoding, separator)
+    if header is not False and _has_row_names(rows, body[0][1]):
+        return Layout(separator, len(rows[1].cells), ["", *rows[0].cells], rows[1:], 0)
+    lengths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
+    if not lengths:
+        raise StoneError(
+            f"line {rows[0].line} has 1 column, expected at least 2: "
+            "set `separator` to what stands between the columns"
+        )
+    length = lengths.most_common(1)[0][0]
+    named = None if header is False else _find_named_row(rows, has_usual_names, length)
+    length = length if named is None else len(rows[named].cells)
+    width = max(2, *(row.filled_width for row in rows[named:] if len(row.cells) == length))
+    full = (i for i, row in enumerate(rows) if row.fits(width) and row.filled_width > 1)
+    top = next(full, 0) if named is None else named
+    sizes_above = top > 0 and all(map(str.isdecimal, rows[top - 1].cells)) and named is None
 
-    comments = _leading_comments(lines, separator)
-    body = lines[len(comments) :]
-    rows = _sample(body, separator)
-    if len(rows) < 2:
-        list(split_rows(body, separator))  # reports a stray quote, if that is the cause
-    if not rows:
-        raise StoneError("the file has no rows: check the path, and the export that wrote it")
-
-    named = None if header is False else _find_named_row(rows, has_usual_names)
-    width = _table_width(rows, named)
-    top = named if named is not None else _first_full_row(rows, width)
-    commented = None if header is False else _commented_header(comments, separator, width)
-    # Prose can hold the usual names too, but seldom each in its usual place.
-    in_place = commented and any(map(has_usual_names, (commented[:2], ["", "", *commented[2:]])))
-    if named is None and in_place:
-        names, start, titles = commented, 0, 0
+    names, start = None, top
+    commented = _commented_header(comments, separator, width, has_usual_names)
+    if commented and named is None and header is not False:
+        names, start, top = commented, 0, 0
+    elif header and sizes_above:
+        pass
     elif rows[top].fits(width) and (
         is_header(rows[top], rows[top + 1 :]) if header is None else header
     ):
-        names, start, titles = rows[top].cells[:width], top + 1, top
-    else:
-        names = None
-        start = titles = top if _are_titles_over_numbers(rows[:top], rows[top:]) else 0
+        names, start = rows[top].cells[:width], top + 1
+    elif not all(heads_numbers(title, rows[top:], 0) for title in rows[:top]):
+        start = top = 0
     if start == len(rows):
         raise StoneError("the file has a header but no rows: check the export that wrote it")
-    return Layout(separator, width, names, rows[start:], titles, konect[1] if konect else None)
+    return Layout(separator, width, names, rows[start:], top)
 
 
 def heads_numbers(row: Row, below: list[Row], column: int) -> bool:
     """Whether a cell is a word, above a column that holds only numbers."""
-    cells = [cell for other in below for cell in other.cells[column : column + 1]]
-    cells = [cell for cell in cells if not is_missing(cell) and cell != row.cells[column]]
     word = row.cells[column]
+    cells = [cell for other in below for cell in other.cells[column : column + 1]]
+    cells = [cell for cell in cells if not is_missing(cell) and cell != word]
     return bool(cells) and all(map(is_number, cells)) and not (is_number(word) or is_missing(word))
-
-
-def counts_from_zero(cells: list[str]) -> bool:
-    """Whether the cells are 0, 1, 2 …, as pandas calls columns that have no names."""
-    return cells == [str(i) for i in range(len(cells))]
-
-
-def _first_lines(path: Path, encoding: str) -> Lines:
-    lines: Lines = []
-    unmarked = 0
-    for line in chain.from_iterable(block.lines() for block in read_blocks(path, encoding)):
-        if line[1].strip():
-            lines.append(line)
-            unmarked += not _is_marked(line[1])
-        if unmarked == SAMPLE_LINES or len(lines) == 500 * SAMPLE_LINES:
-            break
-    return lines
 
 
 def _is_marked(text: str) -> bool:
     return text.lstrip().startswith(MARKERS) and not SPREADSHEET_ERROR.match(text)
 
 
-def _sample(lines: Lines, separator: str) -> list[Row]:
+def _split(lines: Lines, separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(StoneError):  # a wrong separator, or a sample that ends inside a quoted cell
         rows.extend(split_rows(lines, separator))
     return rows
 
 
-def _choose_separator(lines: Lines, candidates: str) -> str:
+def _choose_separator(lines: Lines) -> str:
     """The candidate that splits the most rows, if it splits half of them or the last ones."""
     lines = [line for line in lines if not _is_marked(line[1])] or lines
-    if all(SPACED_EDGE.fullmatch(text) for _, text in lines[1:] or lines):
+    texts = [text for _, text in lines]
+    if all(map(SPACED_EDGE.fullmatch, texts[1:] or texts)):
         return WHITESPACE
-
-    def rows_split(separator: str) -> int:
-        return sum(len(row.cells) > 1 for row in _sample(lines, separator))
-
-    best = max(candidates, key=rows_split)
-    if "," in candidates and all(re.match(f'([^,"{best}]+,){{2}}', text) for _, text in lines):
+    split = {s: sum(len(row.cells) > 1 for row in _split(lines, s)) for s in SEPARATORS}
+    best = max(split, key=split.__getitem__)
+    if all(re.match(f'([^,"{best}]+,){{2}}', text) for text in texts):
         return ","  # the other separator only turns up inside a later cell
-    spaced = [len(row.cells) for row in _sample(lines, WHITESPACE)]
-    spaces_split_all = len(spaced) == len(lines) and len(set(spaced)) == 1 and spaced[0] > 1
-    if best == "\t" and rows_split(best) < len(lines) and spaces_split_all:
+    spaced = {len(text.split()) for text in texts}
+    if (
+        best == "\t"
+        and len(spaced) == 1
+        and spaced != {1}
+        and not all(
+            len(text.split("\t")) == len(texts[0].split("\t")) > 1 and text.count(" ") != 1
+            for text in texts
+        )
+    ):
         return WHITESPACE  # typed with tabs here and spaces there
-    last_rows_split = all(best in text for _, text in lines[-2:])
-    if rows_split(best) and (2 * rows_split(best) >= len(lines) or last_rows_split):
+    if split[best] and (2 * split[best] >= len(lines) or all(best in text for text in texts[-2:])):
         return best
     # A stray quote hides a separator, and is best reported under that separator.
-    return next((c for c in candidates if all(c in text for _, text in lines)), WHITESPACE)
+    return next((s for s in SEPARATORS if all(s in text for text in texts)), WHITESPACE)
 
 
 def _leading_comments(lines: Lines, separator: str) -> Lines:
     """The marked lines at the top, up to one that is a row of a table of hashtags."""
+    is_tag = re.compile(r"[#%]\w+").fullmatch
     marked = list(takewhile(lambda line: _is_marked(line[1]), lines))
-    below = _sample(lines[len(marked) :], separator)
-    tags_below = any(len(row.cells) > 1 and _has_tag(row.cells[:2]) for row in below[1:] or below)
+    below = _split(lines[len(marked) :], separator)
+    tags_below = any(r.cells[1:] and any(map(is_tag, r.cells[:2])) for r in below[1:] or below)
     for i, line in enumerate(marked):
-        for row in _sample([line], separator):
+        for row in _split([line], separator):
             fits = len(row.cells) > 1 and (not below or row.fits(len(below[-1].cells)))
-            if fits and _has_tag(row.cells[:1]) and (tags_below or _has_tag(row.cells[1:2])):
+            if fits and is_tag(row.cells[0]) and (tags_below or is_tag(row.cells[1])):
                 return marked[:i]
     return marked
 
 
-def _has_tag(cells: list[str]) -> bool:
-    return any(re.fullmatch(r"[#%]\w+", cell) for cell in cells)
+def _has_row_names(rows: list[Row], first_line: str) -> bool:
+    """R's write.table starts each row with a name, for which the header has no cell."""
+    top, *below = rows
+    side = [row.cells[0] for row in below]
+    longer = {row.filled_width for row in below} == {len(top.cells) + 1} and len(top.cells) > 1
+    counted = len(side) > 4 and side == [str(i + 1) for i in range(len(side))]
+    is_quoted = first_line.count('"') == 2 * len(top.cells)
+    return longer and not is_number(top.cells[0]) and (is_quoted or counted)
 
 
-def _commented_header(comments: Lines, separator: str, width: int) -> list[str] | None:
-    """The last comment, if it has a cell for each column, as SNAP's and numpy's headers do."""
+def _commented_header(
+    comments: Lines, separator: str, width: int, has_usual_names: Callable[[list[str]], bool]
+) -> list[str] | None:
+    """The last comment, if it names each column, as SNAP's, numpy's and BioGRID's headers do."""
     uncommented = [(number, text.lstrip("#% \t")) for number, text in comments[-1:]]
-    rows = chain.from_iterable(_sample(uncommented, s) for s in (separator, WHITESPACE, ","))
-    return next((row.cells[:width] for row in rows if row.fits(width)), None)
+    for candidate in (separator, WHITESPACE, ","):
+        for cells in (r.cells[:width] for r in _split(uncommented, candidate) if r.fits(width)):
+            if candidate == separator == "\t" and width > 3:
+                return cells
+            # Prose can hold the usual names too, but seldom each in its usual place.
+            places = (cells[:2], ["", "", *cells[2:]]) if candidate == WHITESPACE else (cells,)
+            return cells if any(map(has_usual_names, places)) else None
+    return None
 
 
-def _find_named_row(rows: list[Row], has_usual_names: Callable[[list[str]], bool]) -> int | None:
+def _find_named_row(
+    rows: list[Row], has_usual_names: Callable[[list[str]], bool], length: int
+) -> int | None:
     """The first row of familiar column names, provided that the rows above it are not data."""
-    usual_length = _usual_length(rows)
-    found = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if has_usual_names(row.cells)]
-    found = [i for i in found if len(rows[i].cells) > 1]
-    if not found:
+    tops = enumerate(rows[:MAX_TITLE_ROWS])
+    if not (found := [i for i, row in tops if row.cells[1:] and has_usual_names(row.cells)]):
         return None
     # A title may use the same words, as in "Calls from May to June".
-    top = next((i for i in found if rows[i].fits(usual_length)), found[0])
+    top = next((i for i in found if rows[i].fits(length)), found[0])
     below = {cell for row in rows[top + 1 :] for cell in row.cells[:2]}
     full = [row for row in rows[:top] if row.filled_width == rows[top].filled_width]
     is_data = (all(map(is_number, row.cells[:2])) or row.cells[0] in below for row in full)
     return None if any(is_data) else top
-
-
-def _usual_length(rows: list[Row]) -> int:
-    lengths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return max(lengths, key=lengths.__getitem__, default=1)
-
-
-def _table_width(rows: list[Row], named: int | None) -> int:
-    length = _usual_length(rows) if named is None else len(rows[named].cells)
-    if length < 2:
-        raise StoneError(
-            f"line {rows[0].line} has 1 column, expected at least 2: "
-            "separate the columns with commas, semicolons, tabs or spaces"
-        )
-    return max(2, *(row.filled_width for row in rows[named:] if len(row.cells) == length))
-
-
-def _first_full_row(rows: list[Row], width: int) -> int:
-    return next((i for i, row in enumerate(rows) if row.fits(width) and row.filled_width > 1), 0)
-
-
-def _are_titles_over_numbers(titles: list[Row], rows: list[Row]) -> bool:
-    return all(heads_numbers(title, rows, 0) for title in titles)

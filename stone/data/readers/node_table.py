@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stone.data.readers.layout import counts_from_zero, detect_layout, heads_numbers
+from stone.data.readers.layout import detect_layout, heads_numbers
 from stone.data.readers.numbers import (
     MISSING,
     is_number,
@@ -23,7 +23,14 @@ from stone.data.readers.numbers import (
 from stone.data.readers.table import Table, read_table
 from stone.data.readers.text import Row
 from stone.errors import StoneError
-from stone.graph.columns import ID_NAME, LABEL_NAME, UNNAMED, display_names, matching
+from stone.graph.columns import (
+    ID_NAME,
+    LABEL_NAME,
+    UNNAMED,
+    counts_from_zero,
+    display_names,
+    matching,
+)
 from stone.graph.ids import locate
 from stone.graph.node_data import PLACES, without_columns
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from stone.errors import StoneError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-")
+CURRENCY = r"^[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹]$"
 GROUPING = " '’\u00a0\u202f"
 
 
@@ -53,7 +54,7 @@ def parse_numbers(
     """
     with suppress(pa.ArrowInvalid):
         return cells.cast(pa.float64(), safe=False).to_numpy()
-    cells = without_missing(cells)
+    cells = pc.replace_substring_regex(without_missing(cells), CURRENCY, "")
     as_point, as_comma = (
         pc.match_substring_regex(cells, notation).fill_null(True).to_numpy()
         for notation in (DECIMAL_POINT, DECIMAL_COMMA)

@@ -3,55 +3,41 @@
 from __future__ import annotations
 
 import io
+import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from stone.data.readers.arrays import read_array, read_matrix_market, read_npz_graph, read_parquet
-from stone.data.readers.edge_list import read_edge_list
-from stone.data.readers.graph_files import read_graph_file
+from stone.data.readers.arrays import read_array, read_arrow, read_parquet
+from stone.data.readers.formats import FORMATS, format_of
 from stone.data.readers.node_table import feature_column, index_by_id, label_column, read_node_table
-from stone.data.readers.text import COMPRESSIONS, DEFAULT_ENCODING, ENCODING_ADVICE, open_bytes
+from stone.data.readers.sources import opened, with_simple_separator
+from stone.data.readers.text import COMPRESSIONS, DEFAULT_ENCODING, ENCODING_ADVICE
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.graph.columns import Column
-from stone.graph.convert import from_frame, refuse_settings
 from stone.graph.labels import label_source, with_labels
 from stone.graph.node_data import with_features
+from stone.graph.options import Column, Options
+from stone.graph.union import side_by_side
 
 FilePath = str | os.PathLike[str]
 
-FORMATS = {
-    ".parquet": "Parquet",
-    ".pq": "Parquet",
-    ".mtx": "Matrix Market",
-    ".graphml": "GraphML",
-    ".gml": "GML",
-    ".net": "Pajek",
-    ".paj": "Pajek",
-    ".pajek": "Pajek",
-    ".npz": "numpy",
-    ".npy": "numpy",
-}
-# Read as text tables, these would give nonsense or a misleading message.
-UNSUPPORTED = ".xlsx .xls .ods .json .jsonl .gexf .xml .dot .gv .pkl .pickle .pt .mat .zip .tar .xz"
-FORMATS_WITH_ENCODING = ("text", "GML", "Pajek")
 # What the libraries raise for a truncated or malformed file.
 DAMAGE = (
-    *(OSError, ValueError, EOFError, KeyError, TypeError, OverflowError, RuntimeError),
-    *(zipfile.BadZipFile, zlib.error, pa.ArrowException),
+    *(OSError, ValueError, EOFError, LookupError, TypeError, OverflowError, RuntimeError),
+    *(SyntaxError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException),
 )
 
 
 def read_graph(
-    edges: FilePath | None,
+    edges: FilePath | Sequence[FilePath] | Mapping[str, FilePath] | None,
     *,
     features: FilePath | None = None,
     labels: FilePath | None = None,
@@ -60,17 +46,22 @@ def read_graph(
     weight: Column = None,
     source: Column = None,
     target: Column = None,
+    bipartite: bool | None = None,
+    format: str | None = None,
+    separator: str | None = None,
     header: bool | None = None,
+    sheet: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Graph:
     """Read a graph from files. What was dropped, merged or ignored is in its ``notes``.
 
     Parameters
     ----------
-    edges : path
-        An edge list, or a Parquet, Matrix Market, GraphML, GML, Pajek or .npz file.
+    edges : path, or a list or dict of paths
+        A file in any supported format, or a folder of the parts of one table. Several files are
+        separate graphs, put side by side: node ann of may.csv becomes ``may:ann``.
     features, labels : path
-        A text or Parquet table with a column of node ids, or a .npy or .npz array for ids 0 … n−1.
+        A table with a column of node ids, or a .npy or .npz array for ids 0 … n−1.
     label : str or int
         The column of classes, by name or by number from 1. Without ``labels`` it is taken out of
         the features. By default it is the one called label or class.
@@ -81,121 +72,113 @@ def read_graph(
         ``False`` ignores them.
     source, target : str or int
         The endpoint columns, by name or by number from 1.
+    bipartite : bool
+        Whether sources and targets are two kinds of node, so that user 1 is not item 1.
+    format : str
+        What the file is, such as "edges", "matrix" or "adjacency", where it does not show that.
+    separator : str
+        What separates the cells: the text itself, or "comma", "semicolon", "tab" or "space".
     header : bool
-        Whether the edge list starts with column names. By default this is worked out.
+        Whether the first row is something other than data. By default this is worked out.
+    sheet : str
+        The sheet of a workbook that holds the edges.
     encoding : str
         The encoding of every text file.
     """
-    if edges is None:
-        raise StoneError("dataset=file needs a file of edges: add dataset.edges=PATH")
-    labels = label_source(features, labels, label)
-    given = {"edges": edges, "features": features, "labels": labels}
-    paths = {key: _existing_file(key, path) for key, path in given.items() if path is not None}
-    _check_types(directed, header, weight, source, target)
-    _check_encoding(encoding, list(paths.values()))
+    if edges is None or (isinstance(edges, list | tuple | Mapping) and not edges):
+        raise StoneError("there is no file of edges: set `edges=PATH`")
+    given = {"features": features, "labels": label_source(features, labels, label)}
+    node_files = {what: _existing(what, path) for what, path in given.items() if path is not None}
+    options = Options(
+        directed=directed,
+        weight=weight,
+        source=source,
+        target=target,
+        bipartite=bipartite,
+        header=header,
+        separator=separator,
+    )
+    _check_encoding(encoding)
 
-    with _reading(paths["edges"]):
-        graph = _read_edges(paths["edges"], directed, weight, source, target, header, encoding)
-        if graph.num_nodes == 0:
-            raise StoneError("the graph has no nodes: check the export that wrote it")
-    for what, attach in (
-        ("features", with_features),
-        ("labels", partial(with_labels, label=label)),
-    ):
-        if what in paths:
-            with _reading(paths[what]):
-                graph = attach(graph, _read_node_data(paths[what], what, graph, encoding))
-    return graph
+    def read(path: Path) -> Graph:
+        with _reading(path), opened(path, encoding, "edges", sheet) as file:
+            name = format_of(file, format)
+            options.allow(f"a file of format {name}", *FORMATS[name].settings)
+            is_text = "encoding" in FORMATS[name].settings
+            if encoding != DEFAULT_ENCODING and not is_text and not node_files:
+                raise StoneError(f"`encoding` does not apply to a {name} file: leave it unset")
+            file, mark = with_simple_separator(file, separator)
+            graph = FORMATS[name].read(file, replace(options, separator=mark))
+            graph = graph.with_notes(files_joined=len(file.parts))
+            if graph.num_nodes == 0:
+                raise StoneError("the graph has no nodes: check the export that wrote it")
+        for what, node_file in node_files.items():
+            with _reading(node_file):
+                data = _read_node_data(node_file, what, graph, encoding)
+                is_labels = what == "labels"
+                graph = with_labels(graph, data, label) if is_labels else with_features(graph, data)
+        return graph
 
-
-def _read_edges(
-    path: Path,
-    directed: bool,
-    weight: Column,
-    source: Column,
-    target: Column,
-    header: bool | None,
-    encoding: str,
-) -> Graph:
-    kind = _format_of(path)
-    if kind == "text":
-        return read_edge_list(path, directed, weight, source, target, header, encoding)
-    refuse_settings(f"a {kind} file", header=header)
-    if kind == "Parquet":
-        return from_frame(read_parquet(path)[0], directed, weight, source, target)
-    refuse_settings(f"a {kind} file", source=source, target=target)
-    if kind == "Matrix Market":
-        return read_matrix_market(path, directed, weight)
-    if kind == "numpy":
-        return read_npz_graph(path, directed, weight)
-    return read_graph_file(path, kind, directed, weight, encoding)
+    if not isinstance(edges, list | tuple | Mapping):
+        return read(_existing("edges", edges))
+    return side_by_side({name: read(path) for name, path in _named(edges).items()}, False)
 
 
 def _read_node_data(path: Path, what: str, graph: Graph, encoding: str) -> Any:
-    kind = _format_of(path)
-    if kind == "text":
-        convert = feature_column if what == "features" else label_column
-        return read_node_table(path, encoding, graph.ids, convert)
-    if kind == "Parquet":
-        return index_by_id(*read_parquet(path), graph.ids)
-    if kind == "numpy":
-        return read_array(path, what)
+    with opened(path, encoding, what) as file:
+        kind = format_of(file)
+        if kind == "table":
+            convert = feature_column if what == "features" else label_column
+            return read_node_table(file.path, file.encoding, graph.ids, convert)
+        if kind in ("parquet", "arrow"):
+            table = (read_parquet if kind == "parquet" else read_arrow)(file.path)
+            has_index = bool((table.schema.pandas_metadata or {}).get("index_columns"))
+            return index_by_id(table.to_pandas(), has_index, graph.ids)
+        if kind == "numpy":
+            return read_array(file.path, what)
     raise StoneError(f"{what} cannot come from a {kind} file: use a table, or a .npy or .npz array")
 
 
-def _format_of(path: Path) -> str:
-    compressed = path.suffix.lower() in COMPRESSIONS
-    suffix = (path.with_suffix("") if compressed else path).suffix.lower()
-    if suffix in UNSUPPORTED.split() or (
-        compressed and FORMATS.get(suffix) in ("Parquet", "numpy")
+def _named(files: Any) -> dict[str, Path]:
+    """Call each graph by its file's stem, or by as much of its path as tells it from the others."""
+    if isinstance(files, Mapping):
+        return {str(name): _existing("edges", path) for name, path in files.items()}
+    paths = [_existing("edges", path) for path in files]
+    plain = [p.with_suffix("") if p.suffix.lower() in COMPRESSIONS else p for p in paths]
+    whole = [path.absolute() for path in paths]
+    for names in (
+        [path.stem for path in plain],
+        [path.parent.name for path in whole],
+        [os.path.relpath(path, os.path.commonpath(whole)) for path in whole],
     ):
-        raise StoneError(
-            f"{suffix}{path.suffix * compressed} files are not supported: "
-            "unpack it, or save it as CSV, Parquet or GraphML"
-        )
-    if suffix in FORMATS:
-        return FORMATS[suffix]
-    with open_bytes(path) as file:  # its size line would pass for an edge
-        return "Matrix Market" if file.read(14) == b"%%MatrixMarket" else "text"
+        if len(set(names)) == len(paths):
+            return dict(zip(names, paths, strict=True))
+    raise StoneError("`edges` lists a file twice: give each graph once")
 
 
-def _existing_file(setting: str, value: Any) -> Path:
+def _existing(setting: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise StoneError(
-            f"dataset.{setting} must be a path, but its type is {type(value).__name__}: "
+            f"`{setting}` must be a path, but its type is {type(value).__name__}: "
             "quote it on the command line, or pass data in memory to stone.as_graph"
         )
     path = Path(value).expanduser()
     with _reading(path):
-        if not path.is_file():
+        if not path.is_file() and not path.is_dir():
             problem = "this is not a regular file" if path.exists() else "there is no such file"
-            raise StoneError(f"{problem}: check dataset.{setting}")
-        if path.stat().st_size == 0:
+            raise StoneError(f"{problem}: check `{setting}`")
+        if path.is_file() and path.stat().st_size == 0:
             raise StoneError("the file is empty: check the export that wrote it")
     return path
 
 
-def _check_types(directed: Any, header: Any, weight: Any, source: Any, target: Any) -> None:
-    for name, value in (("directed", directed), ("header", False if header is None else header)):
-        if not isinstance(value, bool):
-            raise StoneError(f"dataset.{name} must be true or false, not {value!r}")
-    for name, value in (("weight", weight), ("source", source), ("target", target)):
-        if not isinstance(value, str | int | None):
-            raise StoneError(f"dataset.{name} must be a column's name or number, not {value!r}")
-
-
-def _check_encoding(encoding: Any, paths: list[Path]) -> None:
+def _check_encoding(encoding: Any) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding or "")
     except (LookupError, TypeError):
         raise StoneError(
-            f"dataset.encoding={encoding} is not a known text encoding: try utf-8 or cp1252"
+            f"`encoding={encoding}` is not a known text encoding: try utf-8 or cp1252"
         ) from None
-    for path in paths:
-        with _reading(path):
-            if _format_of(path) in FORMATS_WITH_ENCODING or encoding == DEFAULT_ENCODING:
-                return
-    refuse_settings("these files, none of which is plain text", encoding=encoding)
 
 
 @contextmanager
@@ -211,8 +194,8 @@ def _reading(path: Path) -> Iterator[None]:
         problem = "the file does not fit in memory, or misstates its size: use a part of it"
     except DAMAGE as error:
         problem = (
-            f"the file cannot be read ({str(error)[:200]}): "
-            "check that it is complete, readable and of the format that its name says"
+            f"the file cannot be read ({str(error)[:200]}): check that it is complete and "
+            "readable, and set `format` if its name misleads"
         )
     else:
         return

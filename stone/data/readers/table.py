@@ -7,7 +7,7 @@ the csv module takes any block that needs those.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,14 +17,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from stone.data.readers.layout import MARKERS, Layout
+from stone.data.readers.layout import Layout
 from stone.data.readers.numbers import parse_numbers
-from stone.data.readers.text import COMMENT, WHITESPACE, Block, Row, read_blocks, split_rows
+from stone.data.readers.text import (
+    COMMENT,
+    MARKERS,
+    WHITESPACE,
+    Block,
+    Row,
+    read_blocks,
+    split_rows,
+)
 from stone.errors import StoneError
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 from stone.runtime.parallel import map_ahead
 
 BLOCKS_PER_MEMORY_CHECK = 16
+FOR_LISTS = "if a row lists all of a node's neighbours, set `format=adjacency`"
 
 
 @dataclass(frozen=True)
@@ -36,9 +45,11 @@ class Table:
     layout: Layout
     columns: dict[int, pa.ChunkedArray]
     rows_per_block: list[int]
+    kept: np.ndarray | None = None  # each row's place in the file, if some were left out
 
     def describe(self, row: int, column: int) -> str:
         """Say where a cell is and what it holds, to start an error's message."""
+        row = row if self.kept is None else self.kept[row]
         ends = np.cumsum(self.rows_per_block)
         index = int(np.searchsorted(ends, row, side="right"))
         block = next(islice(_data_blocks(self.path, self.encoding, self.layout), index, None))
@@ -51,18 +62,29 @@ class Table:
         cells = self.columns[column]
         return parse_numbers(cells, self.layout.separator, lambda row: self.describe(row, column))
 
+    def without_blanks(self, *columns: int) -> tuple[Table, int]:
+        """Leave out the rows in which all these columns are empty, and count them."""
+        if not all(_has_blank(self.columns[i]) for i in columns):
+            return self, 0
+        filled = np.any([pc.not_equal(self.columns[i], "") for i in columns], axis=0)
+        kept = {i: cells.filter(filled) for i, cells in self.columns.items()}
+        return replace(self, columns=kept, kept=np.flatnonzero(filled)), int((~filled).sum())
+
     def ids(self, column: int) -> pa.ChunkedArray:
         cells = self.columns[column]
-        if pa.types.is_string(cells.type) and (row := pc.index(cells, "").as_py()) >= 0:
+        if _has_blank(cells):
+            row = pc.index(cells, "").as_py()
             raise StoneError(f"{self.describe(row, column)}: fill in the id, or remove the row")
         return cells
 
 
-def read_table(path: Path, encoding: str, layout: Layout, wanted: Sequence[int]) -> Table:
-    """Read the wanted columns of every row."""
+def read_table(
+    path: Path, encoding: str, layout: Layout, wanted: Sequence[int], numbers: Sequence[int] = ()
+) -> Table:
+    """Read the wanted columns of every row. Those among ``numbers`` may come back as floats."""
     blocks = []
     size = 0
-    parse = partial(_parse, layout=layout, wanted=wanted)
+    parse = partial(_parse, layout=layout, types=_likely_types(layout, wanted, numbers))
     for columns in map_ahead(parse, _data_blocks(path, encoding, layout)):
         blocks.append(columns)
         # A compressed file's size is known only as it is read.
@@ -78,9 +100,22 @@ def _data_blocks(path: Path, encoding: str, layout: Layout) -> Iterator[Block]:
     return read_blocks(path, encoding, layout.rows[0].line, scale)
 
 
-def _parse(block: Block, layout: Layout, wanted: Sequence[int]) -> list[pa.Array]:
-    if integers := _parse_integers(block.data, layout):
-        return [integers[i] for i in wanted]
+def _likely_types(
+    layout: Layout, wanted: Sequence[int], numbers: Sequence[int]
+) -> dict[int, pa.DataType]:
+    def kind(cell: str, column: int) -> pa.DataType:
+        if column in numbers:
+            return pa.float64()
+        return pa.string() if not cell.isdecimal() else pa.int32() if len(cell) < 9 else pa.int64()
+
+    first = layout.rows[0].cells + [""] * layout.width
+    return {column: kind(first[column], column) for column in wanted}
+
+
+def _parse(block: Block, layout: Layout, types: dict[int, pa.DataType]) -> list[pa.Array]:
+    wanted = list(types)
+    if plain := _parse_plain(block.data, layout, types):
+        return plain
     if regular := _parse_regular(block.data, layout):
         columns = [regular[i] for i in wanted]
     else:
@@ -92,31 +127,47 @@ def _parse(block: Block, layout: Layout, wanted: Sequence[int]) -> list[pa.Array
 def _checked_rows(block: Block, layout: Layout) -> Iterator[Row]:
     for row in split_rows(block.lines(), layout.separator):
         if row.fits(layout.width):
-            if row.cells[: layout.width] != layout.names:  # joined files repeat their header
+            if not _repeats_header(row, layout):
                 yield row
         elif not row.cells[0].startswith(MARKERS):
             count = min(len(row.cells), max(row.filled_width, layout.width))
             fix = "complete" if count < layout.width else "quote any cell that holds the separator,"
+            other = "give the header a name for each column" if layout.names else FOR_LISTS
             raise StoneError(
-                f"line {row.line} has {count} column{'s' * (count != 1)}, "
-                f"expected {layout.width}: {fix} or remove the row"
+                f"line {row.line} has {count} column{'s' * (count != 1)}, expected {layout.width}: "
+                f"{fix} or remove the row"
+                + f"; or {other}"
+                * (count > layout.width or not layout.names)
             )
 
 
-def _parse_integers(data: bytes, layout: Layout) -> list[pa.Array] | None:
-    """The block's columns, if it holds nothing but plain integers. This is the fastest way."""
-    hexadecimal = b"x" in data or b"X" in data
-    if hexadecimal or not all(cell.isdecimal() for cell in layout.rows[0].cells):
+def _repeats_header(row: Row, layout: Layout) -> bool:
+    """Joined files repeat their header. Under pandas' 0,1 the same cells are an edge."""
+    return row.cells[: layout.width] == layout.names and not row.cells[0].isdecimal()
+
+
+def _parse_plain(
+    data: bytes, layout: Layout, types: dict[int, pa.DataType]
+) -> list[pa.Array] | None:
+    """The fastest way, for a block of ASCII with no quote, comment, blank cell or padding."""
+    separator, text = ord(layout.separator), np.frombuffer(data, np.uint8)
+    others = (b' \t"' + b"{" * (layout.separator == WHITESPACE)).replace(bytes([separator]), b"")
+    if not data.isascii() or any(byte in data for byte in others):
         return None
-    columns = _split_at(data, layout.separator, pa.int32())
-    if columns is None or len(columns) != layout.width:
+    is_end = (text == separator) | (text == ord("\n"))
+    odd = is_end | (text < ord("0"))  # as the start of a cell: a sign, a comment's mark, or nothing
+    if any(map(pa.types.is_integer, types.values())):  # pyarrow would read 007 and 0x7 as 7
+        odd[:-1] |= (text[:-1] == ord("0")) & ~is_end[1:] & (text[1:] != ord("."))
+    if odd[0] or (odd[1:] & is_end[:-1]).any():
         return None
-    # Any other spelling that pyarrow accepts, such as 007, would make the text longer than this.
-    plain_length = 0
-    for values in (column.to_numpy() for column in columns):
-        powers = (10**i for i in range(1, len(str(values.max()))))
-        plain_length += 2 * len(values) + sum(int(np.count_nonzero(values >= p)) for p in powers)
-    return columns if plain_length == len(data) else None
+    if data.count(separator, 0, data.find(b"\n")) + 1 != layout.width:
+        return None
+    columns = _split_at(data, layout.separator, types)
+    if columns and layout.names and all(pa.types.is_string(kind) for kind in types.values()):
+        return (
+            None if pc.index(columns[0], layout.names[next(iter(types))]).as_py() >= 0 else columns
+        )
+    return columns
 
 
 def _parse_regular(data: bytes, layout: Layout) -> list[pa.Array] | None:
@@ -127,7 +178,8 @@ def _parse_regular(data: bytes, layout: Layout) -> list[pa.Array] | None:
     cell = f'("[^"\n]*"|[^"\n{separator}]*)'
     if b'"' in data and not _contains(data, f"^({cell}[\n{separator}])*$"):
         return None
-    columns = _split_at(data, separator, pa.string())
+    width = data.count(separator.encode(), 0, data.find(b"\n")) + 1  # at most
+    columns = _split_at(data, separator, dict.fromkeys(range(width), pa.string()), every=True)
     if separator == WHITESPACE and (b"\t" in data or not _all_filled(columns)):
         columns = None if b'"' in data else _split_at_whitespace(data)
     if columns is None or len(columns) < layout.width:
@@ -147,8 +199,15 @@ def _all_filled(columns: list[pa.Array] | None) -> bool:
     return columns is not None and all(pc.min(pc.binary_length(c)).as_py() for c in columns)
 
 
-def _split_at(data: bytes, separator: str, kind: pa.DataType) -> list[pa.Array] | None:
-    most_columns = data.count(separator.encode(), 0, data.find(b"\n")) + 1
+def _has_blank(cells: pa.ChunkedArray) -> bool:
+    return cells.type == pa.string() and pc.min(pc.binary_length(cells)).as_py() == 0
+
+
+def _split_at(
+    data: bytes, separator: str, types: dict[int, pa.DataType], every: bool = False
+) -> list[pa.Array] | None:
+    """These columns, or ``every`` one, unless the rows are ragged or a cell is of another type."""
+    named = {f"f{i}": kind for i, kind in types.items()}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -157,14 +216,15 @@ def _split_at(data: bytes, separator: str, kind: pa.DataType) -> list[pa.Array] 
             ),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
-                column_types={f"f{i}": kind for i in range(most_columns)},
+                column_types=named,
+                include_columns=[] if every else list(named),
                 null_values=[],
                 check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_columns > most_columns:  # the first line was blank
+    if table.num_columns > len(types):  # the first line was blank
         return None
     return [column.chunk(0) for column in table.combine_chunks().columns]
 
@@ -190,5 +250,5 @@ def _compact(cells: pa.Array) -> pa.Array:
 
 def _join(chunks: list[pa.Array]) -> pa.ChunkedArray:
     types = {chunk.type for chunk in chunks}
-    widest = next(kind for kind in (pa.string(), pa.int64(), pa.int32()) if kind in types)
-    return pa.chunked_array([chunk.cast(widest) for chunk in chunks])
+    widest = next(k for k in (pa.string(), pa.float64(), pa.int64(), pa.int32()) if k in types)
+    return pa.chunked_array([chunk.cast(widest, safe=False) for chunk in chunks])

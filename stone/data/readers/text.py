@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import csv
 import io
+import lzma
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from stone.errors import StoneError
+from stone.runtime.limits import require_memory
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 DEFAULT_ENCODING = "utf-8"
-ENCODING_ADVICE = "save it as UTF-8, or set dataset.encoding (to cp1252 or utf-16, for example)"
+ENCODING_ADVICE = "save it as UTF-8, or set `encoding` (to cp1252 or utf-16, for example)"
 BLOCK_CHARACTERS = 2**20
 MAX_LINE_CHARACTERS = 2**24
 MAX_LINES_IN_CELL = 1000
 WHITESPACE = " "  # as a separator: any run of spaces and tabs
+SEPARATORS = "\t;,|"  # by rank: a semicolon file may hold decimal commas in every row
+MARKERS = ("#", "%")
+BYTES_PER_CHARACTER = 8  # a parser that takes a whole text keeps a tree or an object for each edge
 COMMENT = r"[ \t]*[#%]+([ \t\n]|$)"  # "#tag" may be an id, but "# tag" is not
 
 
@@ -45,9 +50,26 @@ class Row(NamedTuple):
         return len(self.cells) >= width and not any(self.cells[width:])
 
 
-def open_bytes(path: Path) -> pa.NativeFile:
+def suffix_of(path: Path) -> str:
+    """The suffix in lower case, less any that marks a compression."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
+def open_bytes(path: Path) -> Any:
     """Open a file, decompressing it if its suffix says so."""
-    return pa.input_stream(str(path), compression=COMPRESSIONS.get(path.suffix.lower()))
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    return lzma.open(path) if compression == "xz" else pa.input_stream(str(path), compression)
+
+
+def whole_text(path: Path, encoding: str) -> str:
+    """All of a file, which may be one long line. It is refused as soon as it is too large."""
+    pieces: list[str] = []
+    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+        while piece := file.read(MAX_LINE_CHARACTERS):
+            pieces.append(piece)
+            size = BYTES_PER_CHARACTER * sum(map(len, pieces))
+            require_memory(size, "this file", "save it as an edge list")
+    return "".join([*pieces, "\n"]).removeprefix("\ufeff")
 
 
 def read_blocks(path: Path, encoding: str, first_line: int = 1, scale: int = 1) -> Iterator[Block]:

@@ -1,0 +1,169 @@
+"""Notice when a text table is not a list of edges, or its first row is not an edge."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+from stone.data.readers.layout import SAMPLE_LINES, Layout, heads_numbers
+from stone.data.readers.numbers import is_missing, is_number
+from stone.data.readers.text import Row
+from stone.errors import StoneError
+from stone.graph.columns import MADE_UP, counts_from_zero, named_ends, snake
+from stone.graph.ids import Numbering
+from stone.graph.matrices import has_empty_diagonal
+from stone.graph.plausible import CHANCE
+
+LOOKS = {
+    "matrix": "a matrix",
+    "adjacency": "an adjacency list, with each node's neighbours in its row",
+    "edge_index": "an edge_index, with one row of sources and one of targets",
+    "metis": "a METIS file",
+    "sif": "a SIF file, with a relation after each source",
+}
+
+
+def is_labelled_matrix(rows: list[Row]) -> bool:
+    """Whether the same labels run along the top and down the side, which leaves no doubt."""
+    top, *body = (row.cells for row in rows if row.filled_width > 1 or row is rows[-1])
+    side = [cells[0] for cells in body]
+    labels = top[-(len(body[0]) - 1) :] if body else []
+    whole = len(side) == len(labels) or len(rows) == SAMPLE_LINES
+    has_corner = body and (len(top) < len(body[0]) or not is_number(top[0]))
+    return bool(has_corner and whole and len(set(side)) > 1 and set(side) <= set(labels))
+
+
+def other_format(rows: list[Row], has_names: bool) -> str | None:
+    """The format that these first rows suggest, if it is not a list of edges."""
+    body = [row.cells[: max(1, row.filled_width)] for row in rows[len(rows) // 4 :]]
+    firsts, lengths = {row.cells[0] for row in rows}, set(map(len, body))
+    keyed, width = len(firsts) >= len(rows) - 1 >= 4, len(rows[-1].cells)
+    in_cell = [re.findall(r"[^\s,;|\[\]{}'\"]+", cells[1]) for cells in body if cells[1:]]
+    lists = [items for items in in_cell if len(items) > 1 and firsts.intersection(items)]
+    if keyed and max(lengths) == 2 and 4 * len(lists) >= len(body):
+        return (
+            None if any(cells[-1] in firsts for cells in body if " " in cells[-1]) else "adjacency"
+        )
+    if has_names:
+        return None
+    values = [cell for row in rows[1:] for cell in row.cells[1:]]
+    even = len({len(row.cells) for row in rows[1:]}) == 1
+    numbers = even and all(_is_value(cell) for cell in values[:5000])
+    if even and 2 <= len(rows) <= 4 and width > 3 * len(rows):
+        return "edge_index"
+    mostly_zero = 2 * sum(not cell.strip("0.e+") for cell in values) > len(values)
+    binary = {*values, rows[-1].cells[0]} <= {"0", "1"} and len(rows) > 2
+    if numbers and has_empty_diagonal([row.cells for row in rows]):
+        return "matrix"
+    if numbers and width > 2 and (binary or (width > 4 and mostly_zero and not _shares(body))):
+        return "matrix"
+    if len(lengths) > 2 and 2 <= len(rows[0].cells) <= 4 and _starts_with_sizes(rows):
+        return "metis"
+    if len(lengths) > 1 and max(lengths) > 3 and _has_relations(body, firsts):
+        return "sif"
+    ids = firsts.union(cells[1] for cells in body if cells[1:])
+    later = [cell for cells in body for cell in cells[2:]]
+    are_ids = sum(cell in ids for cell in later) >= 0.6 * len(later) and len(set(later)) > 3
+    is_wide = width > (3 if numbers else 2) and all(len(set(c)) == len(c) for c in body)
+    if keyed and (len(lengths) > 2 or (are_ids and (is_wide or len(lengths) > 1))):
+        return "adjacency"
+    if numbers and width > CHANCE and (keyed or abs(len(rows) - width) < 2 or width > len(rows)):
+        return "adjacency" if is_wide and all(map(str.isdecimal, values)) else "matrix"
+    return None
+
+
+def is_header(row: Row, below: list[Row], usual: bool) -> bool | None:
+    """Whether a first row holds names, given whether they are ``usual`` ones; None if unclear."""
+    ends = row.cells[:2]
+    below = [other for other in below if other.cells != row.cells]
+    shapes = {_shape(cell) for other in below for cell in other.cells[:2]}
+    like_ids = any(_shape(cell) in shapes for cell in ends)
+    over_numbers = [heads_numbers(row, below, i) for i in range(len(row.cells))]
+    if usual:
+        certain = list(map(str.casefold, ends)) == ["source", "target"] or any(over_numbers)
+        if like_ids and all(ends) and not certain:
+            raise unclear_first_row(row)
+        return True
+    if not ends[0]:  # pandas leaves the column of its index unnamed
+        names = row.cells[1:]
+        return len(names) > 1 and (counts_from_zero(names) or not any(map(is_number, names)))
+    if counts_from_zero(row.cells) and below:
+        columns = zip(*(other.cells for other in below), strict=False)
+        return any(not any(map(str.isdecimal, cells)) for cells in columns) or None
+    if like_ids:
+        return False
+    paired = named_ends(row.cells, loosely=True) and len(ends[0]) > 1
+    like_names = all(over_numbers[:2]) or any(over_numbers[2:]) or bool(paired)
+    like_names |= all(MADE_UP.fullmatch(snake(cell)) and cell[0] > "9" for cell in row.cells)
+    return None if like_names == any(map(is_number, row.cells)) else like_names
+
+
+def check_first_row(layout: Layout, numbering: Numbering) -> dict[str, Any]:
+    """Refuse a first row, read as an edge, that the other rows show may be something else."""
+    row, *below = layout.rows
+    ids, (source, target), _ = numbering
+    if all(map(str.isdecimal, row.cells)) and ids.dtype.kind == "i" and len(source) > 3:
+        rest = [
+            int(ids[limit([limit(source[1:]), limit(target[1:])])]) for limit in (np.min, np.max)
+        ]
+        if gives_sizes(row.cells, len(source) - 1, len(ids), rest[1] - (rest[0] > 0)):
+            raise size_line(row)
+    if is_header(row, below, usual=False) is not None:
+        return {}
+    again = [node in source[1:] or node in target[1:] for node in (source[0], target[0])]
+    like_pandas = counts_from_zero(row.cells) and layout.separator != " " and len(source) > 10
+    dense = like_pandas and 2 * len(source) > 3 * len(ids)  # so that a leaf would be unusual
+    if (not any(again) and (like_pandas or not counts_from_zero(row.cells))) or (
+        dense and not again[0]
+    ):
+        raise unclear_first_row(row)
+    return {"first_row_read_as_edge": like_pandas and layout.separator.join(row.cells)}
+
+
+def gives_sizes(cells: list[str], rows: int, nodes: int, largest: int) -> bool:
+    """Whether a row's numbers are those of the edges below it and of their nodes."""
+    numbers = sorted(map(int, cells), key=lambda number: number not in (rows, rows / 2, rows * 2))
+    counts_nodes = any(nodes - 2 <= number <= nodes or number >= largest for number in numbers[1:])
+    exact = numbers[0] == rows or (rows > 20 and numbers[0] in (rows / 2, rows * 2))
+    return exact and counts_nodes and (rows > 2 * CHANCE or max(numbers) > largest + 1)
+
+
+def size_line(row: Row) -> StoneError:
+    return StoneError(
+        f"line {row.line} ({' '.join(row.cells)}) looks like the numbers of nodes and edges: "
+        "set `header=true` to skip it, or `header=false` if it is an edge"
+    )
+
+
+def unclear_first_row(row: Row) -> StoneError:
+    return StoneError(
+        f"line {row.line} ({', '.join(cell[:40] for cell in row.cells[:4])}) could be a header "
+        "or an edge: set `header=true` or `header=false`"
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_missing(cell) or cell.lower() in ("true", "false")
+
+
+def _shares(body: list[list[str]]) -> bool:
+    return len({cells[0] for cells in body} & {cells[1] for cells in body if cells[1:]}) > 3
+
+
+def _starts_with_sizes(rows: list[Row]) -> bool:
+    top = rows[0].cells
+    if not all(cell.isdecimal() for row in rows for cell in row.cells) or int(top[1]) <= 1:
+        return False
+    return len(rows) == SAMPLE_LINES < int(top[0]) or 0 <= int(top[0]) - len(rows) + 1 < 3
+
+
+def _has_relations(body: list[list[str]], firsts: set[str]) -> bool:
+    relations = [cells[1] for cells in body if cells[1:]]
+    few = 3 * len(set(relations)) <= len(relations)
+    return few and not firsts.intersection(relations) and not is_number(relations[0])
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"[0-9]+|(?<=[ _a-z])[A-Z]$", "0", cell)

@@ -1,0 +1,105 @@
+"""Build a graph from a table with one row per edge, whether it is in a file or in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stone.errors import StoneError
+from stone.graph.columns import display_names, find_column, kind_of, weight_column
+from stone.graph.graph import Graph
+from stone.graph.ids import Numbering, index_nodes, number_nodes
+from stone.graph.options import Options
+from stone.graph.plausible import Columns, check_plausible, choose_ends
+
+GAPS = ("NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N", "-")
+
+
+@dataclass(frozen=True)
+class Edges:
+    source: Any
+    target: Any
+    weights: Any = None
+    rows_skipped: int = 0
+
+
+def from_table(
+    table: Columns,
+    read: Callable[[int, int, int | None], Edges],
+    options: Options,
+    check_rows: Callable[[Numbering], dict[str, Any]] = lambda numbering: {},
+) -> Graph:
+    """Choose the columns, ``read(source, target, weight)`` them, check them and build the graph.
+
+    ``check_rows`` may refuse the numbered rows, or return notes on them.
+    """
+    names = table.names
+    weight = weight_column(names, options.weight)
+    given = [
+        None if choice is None else find_column(names, choice, setting)
+        for choice, setting in ((options.source, "source"), (options.target, "target"))
+    ]
+    ends, guessed = choose_ends(table, given, weight)
+    if len({*ends, weight}) < 3:
+        raise StoneError("`source`, `target` and `weight` must be different columns")
+
+    edges = read(ends[0], ends[1], weight)
+    numbering = number_nodes(edges.source, edges.target)
+    edges = replace(edges, source=None, target=None)  # building the graph needs the memory
+    pa.default_memory_pool().release_unused()
+
+    notes = check_rows(numbering)
+    notes |= check_plausible(table, ends, weight, guessed, numbering, options)
+    notes |= _suspect_ids(numbering.ids)
+    if options.bipartite:
+        numbering = two_kinds(numbering, [kind_of(names[end]) * table.named for end in ends])
+    unused = [name for i, name in enumerate(display_names(names)) if i not in (*ends, weight)]
+    says_directed = any("directed" in map(str.lower, cells) for cells in table.head)
+    return Graph.from_numbering(numbering, edges.weights, options.directed).with_notes(
+        **notes,
+        unused_columns=unused,
+        rows_without_endpoints=edges.rows_skipped,
+        directions_ignored=says_directed and not options.directed,  # Gephi's Type column
+    )
+
+
+def two_kinds(numbering: Numbering, kinds: Sequence[str] = ("", "")) -> Numbering:
+    """Keep the two ends apart, by putting each one's kind before its ids.
+
+    The positions alternate between the kinds: sources, targets, then any lists of all their nodes.
+    """
+    kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ("left", "right")
+    present = np.zeros((2, len(numbering.ids)), bool)
+    for i, positions in enumerate(numbering.positions):
+        present[i % 2, positions] = True
+    ids, found = index_nodes(*map(prefixed, kinds, (numbering.ids[side] for side in present)))
+    moved = np.zeros(present.shape, np.int32)
+    moved[present] = np.concatenate(found)
+    ends = [moved[side].take(numbering.positions[side]) for side in (0, 1)]
+    return numbering._replace(ids=ids, positions=ends)
+
+
+def prefixed(prefix: str, ids: pd.Index) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, pa.array(ids).cast(pa.string()), ":")
+
+
+def _suspect_ids(ids: pd.Index) -> dict[str, list[str]]:
+    """The ids that often come from a gap or a totals row, and so are no nodes at all."""
+    if ids.dtype.kind == "i":
+        return {}
+    texts = ids[~np.asarray(ids.str.isdecimal())]
+    if 2 * len(texts) < len(ids) or len(texts) < 1000:
+        for rounded in texts[texts.str.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]")][:1]:
+            raise StoneError(
+                f"the id {rounded} is a long number that a spreadsheet has rounded, which merges "
+                "different nodes: export the table again with the ids formatted as text"
+            )
+    if len(texts) <= min(5, len(ids) // 4):
+        return {"text_ids_among_integers": list(texts)}
+    return {"ids_that_look_missing": list(texts[texts.isin(GAPS)])}
