@@ -19,19 +19,20 @@ KIND = _any_of("""node vertex user account acct person gene protein ip airport a
     drug employee event film group item member merchant movie page paper patient product project
     repo song store student supplier tag team track vendor word compound plant pollinator""")
 # Words for a node that is of the same kind as the one at the other end.
-RELATIVE = _any_of("""friend manager boss supervisor parent child neighbou?r contact partner other
-    ref reference referrer related linked who whom winner loser ego alter mentor regulator tf""")
+RELATIVE = _any_of("""friends? manager boss supervisor parent child children neighbou?rs? contacts?
+    partner other ref reference referrer related linked who whom winner loser ego alter mentor tf
+    regulator""")
 SOURCE = _any_of("""source src from caller sender origin orig follower citing payer head subject
     originator debtor lender""")
 TARGET = _any_of("""target tgt trg dst dest destination to callee receiver recipient followee
     followed cited payee tail object beneficiary creditor borrower""")
-SIDES = ((SOURCE, TARGET), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("start", "end"))
-MEASURE = _any_of("""weights? amount amt count n value score freq frequency total sum size strength
-    duration minutes seconds cost price distance rating volume quantity qty capacity flow w""")
+SIDES = ((SOURCE, TARGET), "12", "ab", "uv", "ij", ("pre", "post"), ("start", "end"))
+MEASURE = _any_of("""weights? amount amt count value score freq frequency total sum size strength
+    duration minutes seconds cost price distance rating volume quantity qty capacity flow""")
 NOT_A_NODE = re.compile(
-    rf"(.*_)?({MEASURE}|time|timestamp|date|datetime|day|week|month|year|t|ts|type|sign|relation"
+    rf"(.*_)?({MEASURE}|time|timestamp|date|datetime|day|week|month|year|ts|type|sign|relation"
     rf"|predicate|interaction|class|category)(_.*)?|(edge|row|transaction|txn|trip)_?{KEY}"
-    r"|label|index|unnamed_\d+|"
+    r"|[ntw]|label|index|unnamed_\d+|"
 )
 MADE_UP = re.compile(r"((v|x|c|f|col|column|var|field|unnamed)_?)?\d+")  # by R, pandas or Spark
 WEIGHT_NAME = re.compile("(edge|r|e)?weights?(int|long|float|double)?")  # Neo4j adds the type

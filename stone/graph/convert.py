@@ -180,7 +180,7 @@ def _node_data(data: Any, what: str, graph: Graph) -> Any:
     if graph.order is not None and graph.ids.dtype.kind == "i" and table_by_id(data) is None:
         warnings.warn(
             f"row i of these {what} goes to the node whose id is i, but this graph lists its nodes "
-            f"in another order. If the rows follow it, pass pd.DataFrame({what}, index=list(graph))",
+            f"in another order. If the rows follow it, pass pd.DataFrame({what}, index=list(G))",
             stacklevel=4,
         )
     return data

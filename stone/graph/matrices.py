@@ -20,7 +20,7 @@ from stone.graph.options import Options
 def from_matrix(matrix: Any, options: Options, labels: Any = None, first_id: int = 0) -> Graph:
     """Read a matrix whose values are weights. One that holds only 0 and 1 is unweighted.
 
-    ``labels`` is a pair, of the rows' ids and the columns'. Without it they count from ``first_id``.
+    ``labels`` holds the rows' ids and the columns'. Without it they count from ``first_id``.
     """
     options.allow("a matrix, whose values are its weights", "bipartite")
     if matrix.ndim != 2 or not (labels or options.bipartite or len(set(matrix.shape)) == 1):
@@ -92,5 +92,5 @@ def _refuse_shared_numbers(rows: np.ndarray, columns: np.ndarray) -> None:
     if shared := len(np.intersect1d(rows, columns)):
         raise StoneError(
             f"the matrix's rows and columns are not the same nodes, but {shared:,} ids occur in "
-            "both: set `bipartite=true` to keep them apart, or `bipartite=false` if they are one kind"
+            "both: set `bipartite=true` to keep them apart, or `bipartite=false` to join them"
         )

@@ -15,7 +15,7 @@ SENTENCES = {
     "final dot. They are separate nodes.",
     "text_ids_among_integers": "Most ids are numbers, but these nodes are not: {}. Remove their "
     "rows if they are gaps or totals.",
-    "ids_that_look_missing": "These nodes may stand for missing values: {}. Remove their rows if so.",
+    "ids_that_look_missing": "These nodes may stand for missing values: {}. If so, remove them.",
     "ends_numbered_separately": "Each column counts its ids from the start. If they are two kinds "
     "of node, set `bipartite=true`.",
     "first_row_read_as_edge": "The first row, {}, is read as an edge. If pandas wrote it as column "
@@ -40,7 +40,7 @@ def advice(summary: Mapping[str, Any]) -> list[str]:
 
 def _unused_weight(summary: Mapping[str, Any]) -> Iterator[str]:
     unused = [] if summary.get("weighted") else summary.get("unused_columns", [])
-    measure = re.compile(f"(.*_)?(?!weight){MEASURE}(_.*)?")
+    measure = re.compile(f"(.*_)?(?!weight){MEASURE}(_.*)?|[nw]")
     if name := next((name for name in unused if measure.fullmatch(snake(name))), None):
         value = name if re.fullmatch(r"[\w.]+", name, re.ASCII) else repr(name)
         yield (

@@ -1,6 +1,6 @@
 """Choose a table's two endpoint columns, and check by their values that they give a graph.
 
-The test is that the two ends of edges draw on the same ids. Times, relations and row numbers do not.
+The test is that the two ends of edges draw on the same ids. Times and relations do not.
 """
 
 from __future__ import annotations
@@ -92,7 +92,7 @@ def check_plausible(
     # Two lists that are each numbered from the start, without a gap, and differ in length.
     whole = numbering.ids.dtype.kind == "i"
     counted = whole and CHANCE <= shared == min(sizes) < max(sizes) and seen[:, :shared].all()
-    if _two_kinds(table, ends, whole, counted):
+    if _two_kinds(table, ends, whole, bool(counted)):
         source, target = (table.names[end] for end in ends)
         raise StoneError(
             f"{source} and {target} look like two kinds of node, but {shared:,} ids occur in both: "
@@ -110,8 +110,8 @@ def _check_zeros(table: Columns, ends: list[int], lists_every_pair: bool) -> Non
             and 9 * sum(not c.strip("0.") for c in cells) > len(cells)
         ):
             raise StoneError(
-                f"every pair of nodes has a row, and {display_names(table.names)[i]} is often zero: "
-                f"set `weight={_choice(table, i)}` if zero means no edge, or else `weight=false`"
+                f"every pair of nodes has a row, and {display_names(table.names)[i]} is often "
+                f"zero: set `weight={_choice(table, i)}` if zero means no edge, or `weight=false`"
             )
 
 
@@ -136,7 +136,7 @@ def _check_guess(
     for end, size in zip(ends, sizes, strict=True):
         timed = len(shown) > 2 and _mostly(UNIX_TIME, table.head[end])
         timed &= not all(_mostly(r"\d{7,}", table.head[other]) for other in ends)
-        if (end not in free and (table.named or not shared)) or (timed and not shared):
+        if (end not in free and share < (0.25 if table.named else 0.01)) or (timed and not shared):
             problem = problem or f"{shown[end]} looks like times, amounts or labels"
         elif not shared and rows >= CHANCE and size == rows and (others or min(sizes) == rows):
             problem = problem or f"{shown[end]} has another value in each row, as a row's id would"

@@ -73,7 +73,7 @@ def _with_node_data(union: Graph, parts: list[Graph], stacked: np.ndarray) -> Gr
     elif parts[0].features is not None:
         union = with_features(union, pd.concat(map(_feature_frame, parts)).set_axis(index))
     if parts[0].labels is not None and parts[0].labels.ndim > 1:
-        labels = np.concatenate([graph.labels for graph in parts])  # type: ignore[arg-type]
+        labels = np.concatenate([graph.labels for graph in parts])
         return replace(union, labels=labels[rows], label_names=parts[0].label_names)
     if any(graph.labels is not None for graph in parts):
         return with_labels(union, pd.Series(np.concatenate([*map(_classes, parts)]), index))

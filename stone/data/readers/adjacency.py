@@ -16,6 +16,7 @@ import scipy.sparse as sp
 
 from stone.data.readers.layout import sample_of
 from stone.data.readers.numbers import is_missing, is_number, parse_numbers
+from stone.data.readers.shapes import unclear_first_row
 from stone.data.readers.sources import Source
 from stone.data.readers.text import WHITESPACE, Row, read_blocks, split_rows, whole_text
 from stone.errors import StoneError
@@ -87,14 +88,14 @@ def read_lists(source: Source, options: Options) -> Graph:
     else:
         rows = [row.cells[: row.filled_width] for row in _rows(source, options)]
         rows = _with_keys_split(rows)
+    if all(len(row) < 3 for row in rows):
+        rows = _with_lists_split(rows)
     if options.header or (options.header is None and _is_header(rows)):
         rows = rows[1:]
     if any(
         (cell.startswith("{") and ":" in cell) or cell == "{}" for r in rows[:9] for cell in r[1:]
     ):
         raise StoneError("these lists hold attributes: save the graph with nx.write_edgelist")
-    if all(len(row) < 3 for row in rows):
-        rows = _with_lists_split(rows)
     return _from_lists(rows, options)
 
 
@@ -133,7 +134,7 @@ def read_metis(source: Source, options: Options) -> Graph:
     cells = np.array(list(chain.from_iterable(lists)), float)
     if len(cells) != 2 * edges * step or any(lists[nodes:]):
         raise StoneError(
-            f"the first line promises {nodes:,} nodes and {edges:,} edges, each listed twice, as in "
+            f"the first line promises {nodes:,} nodes and {edges:,} edges, listed twice as in "
             "a METIS file, but the rest differs: check that it is complete, and check `format`"
         )
     options.check_direction(False)
@@ -165,7 +166,9 @@ def read_dimacs(source: Source, options: Options) -> Graph:
 
 def read_ucinet(source: Source, options: Options) -> Graph:
     """UCINET's DL: a few keywords, perhaps labels, and then a matrix, edges or lists."""
-    head, *data = re.split(r"(?im)^\s*data\s*:", whole_text(source.path, source.encoding), maxsplit=1)
+    head, *data = re.split(
+        r"(?im)^\s*data\s*:", whole_text(source.path, source.encoding), maxsplit=1
+    )
     said = dict(re.findall(r"\b(n|nr|nc|nm|format)\s*[= ]\s*(\w+)", head.lower()))
     layout = said.get("format", "fullmatrix")
     known = layout in ("fullmatrix", "fm", "edgelist1", "el1", "nodelist1", "nl1")
@@ -219,9 +222,10 @@ def _with_keys_split(rows: list[list[str]]) -> list[list[str]]:
     """In "ann bob,cy" another mark follows the node than stands between its neighbours."""
     neighbours = {cell for row in rows for cell in row[1:]}
     split = [re.split(r"[\s,;]+", row[0], maxsplit=1) for row in rows]
-    if neighbours.isdisjoint(row[0] for row in rows if re.search(r"[\s,;]", row[0])):
-        if any(cells[0] in neighbours for cells in split if cells[1:]):
-            return [cells + row[1:] for cells, row in zip(split, rows, strict=True)]
+    both = [(row[0], cells[0]) for row, cells in zip(rows, split, strict=True) if cells[1:]]
+    wholes, starts = zip(*both, strict=True) if both else ((), ())
+    if neighbours.isdisjoint(wholes) and not neighbours.isdisjoint(starts):
+        return [cells + row[1:] for cells, row in zip(split, rows, strict=True)]
     return rows
 
 
@@ -241,7 +245,11 @@ def _is_header(rows: list[list[str]]) -> bool:
     below = {cell for row in rows[1:] for cell in row}
     words_above_numbers = not any(map(is_number, rows[0])) and is_number(rows[-1][0])
     named = names_edge_columns(rows[0]) or rows[0][0].lower() in ("node", "id", "name", "source")
-    return (named or words_above_numbers) and not below & set(rows[0])
+    is_new = below.isdisjoint(rows[0])
+    like_names = len(rows[0]) == 2 < len(rows) and not any(map(is_number, rows[0]))
+    if is_new and like_names and not (named or words_above_numbers):
+        raise unclear_first_row(Row(1, rows[0]))
+    return is_new and (named or words_above_numbers)
 
 
 def _sparse(row: Row) -> tuple[int, int, dict[int, str]]:

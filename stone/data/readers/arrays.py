@@ -24,6 +24,7 @@ from stone.graph.matrices import from_matrix
 from stone.graph.options import Options
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
+NOT_MATRIX_MARKET = "it has no banner, and no size line that fits: set `format=edges`"
 # Network Repository leaves the banner out, or starts it with one %.
 MATRIX_MARKET_TOP = re.compile(
     rb"(?:\s*%+MatrixMarket(.*)\n)?(?:\s*%.*\n)*\s*(.*)\n(?:\s*%.*\n)*(?=\s*(.*))", re.IGNORECASE
@@ -67,14 +68,16 @@ def read_matrix_market(source: Source, options: Options) -> Graph:
 
     texts = source.texts()
     top = MATRIX_MARKET_TOP.match(first := next(texts))
-    if not top or not (top[1] or re.fullmatch(rb"(\d+\s*){3}", top[2])):
-        raise StoneError("it has no Matrix Market banner or size line: set `format=edges`")
+    if not top or not (top[1] or re.fullmatch(rb"\d+\s+\d+\s+\d+\s*", top[2])):
+        raise StoneError(NOT_MATRIX_MARKET)
     field = b"pattern" if len(top[3].split()) < 3 else b"real"
     banner = top[1] or b" matrix coordinate %s general" % field
     head = b"%%%%MatrixMarket%s\n%s\n%s" % (banner, top[2], first[top.end() :])
     # Given a stream, scipy seeks in it from a destructor, where any failure aborts the process.
     plain = source.rewritten(chain([head], texts), "graph.mtx").path
     rows, columns, entries, *_ = scipy.io.mminfo(plain)
+    if not top[1] and entries != plain.read_bytes().rstrip().count(b"\n") - 1:
+        raise StoneError(NOT_MATRIX_MARKET)
     require_room(max(rows, columns), entries)
     graph = from_matrix(scipy.io.mmread(plain), options, first_id=1)
     if not top[1]:  # nothing says whether half of a symmetric matrix was left out

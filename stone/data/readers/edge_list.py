@@ -91,13 +91,10 @@ def _layout(source: Source, options: Options, konect: str | None) -> Layout:
         source.path, source.encoding, usual, is_header, options.header, separator
     )
     first, *below = layout.rows
-    if not layout.names and all(map(str.isdecimal, first.cells)) and not first.fits(layout.width):
-        if (
-            options.header is None
-            and len(below) > 2
-            and all(r.fits(layout.width) for r in below[1:])
-        ):
-            raise shapes.size_line(first)
+    stands_out = all(map(str.isdecimal, first.cells)) and not first.fits(layout.width)
+    regular = len(below) > 2 and all(row.fits(layout.width) for row in below[1:])
+    if stands_out and regular and not layout.names and options.header is None:
+        raise shapes.size_line(first)
     if (
         layout.names
         and all(map(str.isdecimal, layout.names))

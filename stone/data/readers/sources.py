@@ -1,4 +1,4 @@
-"""Turn what a path holds into one file for a reader: an archive, a workbook or a folder of parts."""
+"""Turn an archive, a workbook or a folder of parts into one file for a reader."""
 
 from __future__ import annotations
 

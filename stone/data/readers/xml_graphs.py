@@ -141,7 +141,7 @@ def read_xml(source: Source, options: Options) -> Graph:
 
 
 def _node_ids(found: _Collector, ids: list[str]) -> Any:
-    """The nodes' names, if the writer made up the ids: igraph's n0, n1 …, or Cytoscape's numbers."""
+    """The nodes' names, if the ids are made up: igraph's n0, n1 …, or Cytoscape's numbers."""
     if ids != [f"n{i}" for i in range(len(ids))] and found.root != "graph":
         return ids
     names = ([found.nodes.get(node, {}).get(key) for node in ids] for key in NAME_KEYS)
