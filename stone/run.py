@@ -1,5 +1,6 @@
 """The command line: ``python -m stone.run dataset=pubmed model.K=5``."""
 
+import gc
 import logging
 import os
 import re
@@ -42,7 +43,11 @@ def main(config: DictConfig) -> None:
         job = _job(config)
         job.check()
 
-        from stone.pipeline import stages  # slow to import, so only once the settings are right
+        with _without_collections():  # slow to import, so only once the settings are right
+            from stone.pipeline import stages
+
+            if not job.model_folder:
+                job.estimator()
 
         if outcome := stages.run(job):
             print(f"\n{outcome.summary}\nResults: {job.out}")
@@ -146,6 +151,17 @@ def _set_up_log() -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO if _is_first_rank() else logging.ERROR)
     log.propagate = False
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Nearly all that imports make lives on, so searching it for garbage is waste."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _is_first_rank() -> bool:

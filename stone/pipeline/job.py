@@ -72,10 +72,12 @@ class Job:
         earlier = self.since and str(Path(self.since, "roles.parquet"))
         return [path for path in (*paths, earlier, self.model_folder) if path]
 
+    def estimator(self) -> Any:
+        """The class that fits ``model``. The first call imports it."""
+        return stone.GraphSTONE if self._has_network else stone.StructuralTopics
+
     def new_model(self) -> Any:
-        return (stone.GraphSTONE if self._has_network else stone.StructuralTopics)(
-            **self._settings()
-        )
+        return self.estimator()(**self._settings())
 
     def check_loaded(self, model: TopicSettings) -> None:
         """Refuse a loaded model of another kind, or one that lacks a setting asked for by name."""
