@@ -10,6 +10,7 @@ import yaml
 
 from stone.base import Estimator
 from stone.graph import Graph
+from stone.graph.ids import locate
 from stone.pipeline.export import write_graph
 from stone.pipeline.job import Job
 from stone.pipeline.keys import literal
@@ -86,7 +87,7 @@ def _write_roles(folder: Path, graph: Graph, roles: Roles, export: str | None) -
 
 def _texts(texts: pd.Series, keys: Any, index: pd.Index, name: str) -> pd.Series:
     """Look up a text for each node, and hold each distinct one once."""
-    found = pd.Categorical(texts).take(texts.index.get_indexer(keys), allow_fill=True)
+    found = pd.Categorical(texts).take(locate(keys, texts.index), allow_fill=True)
     return pd.Series(found, index, name=name)
 
 
