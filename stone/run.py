@@ -31,6 +31,9 @@ from stone.settings import config_folder
 _KEYS = {key.name for key in fields(Job)} - {"model_name", "given"}
 _PATHS = ("out", "load", "since", *(f"dataset.{key}" for key in DATA_FILES))
 _FOLDER_OPTIONS = ("--config-path", "-cp", "--config-dir", "-cd")
+_GROUPS_IN_FULL = (
+    "a config file gives dataset and model in full; change their keys, as in model.K=5"
+)
 _LIST_ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]*?))\s*(?:,|$)""")
 
 
@@ -62,10 +65,7 @@ def _job(config: DictConfig) -> Job:
     if removed := sorted(_KEYS.intersection(typed) - set(values)):
         raise StoneError(f"you cannot remove the setting {removed[0]}; see --help")
     if not all(isinstance(values.get(group), dict) for group in ("dataset", "model")):
-        raise StoneError(
-            "a config file gives dataset and model in full, so change one key at a time, "
-            "as in model.K=5"
-        )
+        raise StoneError(_GROUPS_IN_FULL)
     for key in _PATHS:
         group, _, name = key.rpartition(".")
         holder = values[group] if group else values
@@ -191,6 +191,8 @@ def _hydra_message(error: Exception) -> str:
         return f"cannot parse {error.override}; quote the value twice, as in \"{key}='{value}'\""
     if isinstance(error, MissingConfigException) and error.options:
         return f"{first.partition(': ')[2]}; choose from {', '.join(error.options)}"
+    if "No match in the defaults list" in first:
+        return _GROUPS_IN_FULL
     if first.startswith("Could not override"):
         return f"{first}: this dataset and model have no such setting; see --help"
     return first

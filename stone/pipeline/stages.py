@@ -9,6 +9,7 @@ import stone
 from stone.base import Estimator
 from stone.data import load_dataset
 from stone.errors import StoneError
+from stone.evaluate.predict import predict_unlabelled
 from stone.evaluate.protocols import Evaluation
 from stone.graph import Graph
 from stone.graph.ids import locate
@@ -47,6 +48,9 @@ def run(job: Job) -> Outcome | None:
             graph = _read(job)
             nodes = _find(job.nodes or [], graph)
             evaluation = Evaluation.of(graph, job.eval, model.seed)
+        predicts = job.eval != "none" and graph.labels is not None and (graph.labels < 0).any()
+        if writes and predicts:
+            _check_out(job, model, predictions=True)
         analysis = scored = analyse(model, evaluation, fit=not job.model_folder)
         if evaluation.to_embed is not graph:  # the results describe the graph as it was given
             analysis = model.analyse(graph)
@@ -56,7 +60,11 @@ def run(job: Job) -> Outcome | None:
 
     seconds |= scored.seconds
     with stage("evaluation", seconds):
-        scores = evaluation.score(scored.embeddings.to_numpy(), job.threads)
+        links = hasattr(model, "encoder")  # roles are not meant to tell who links to whom
+        scores = evaluation.score(scored.embeddings.to_numpy(), job.threads, links=links)
+        predictions = None
+        if predicts:
+            predictions = predict_unlabelled(graph, analysis.embeddings.to_numpy(), job.threads)
     metrics = {
         "dataset": job.title,
         "model": job.model_folder or job.model_name,
@@ -71,6 +79,7 @@ def run(job: Job) -> Outcome | None:
         analysis=analysis,
         metrics=metrics,
         nodes=nodes,
+        predictions=predictions,
     )
     metrics["notes"] = _notes(job, found, evaluation)
     if earlier:

@@ -85,6 +85,21 @@ def test_since_matches_integer_ids_with_the_same_ids_as_text(run):
     assert (counts["stayed"], counts["came"], counts["went"]) == (31, 1, 0)
 
 
+def test_unlabelled_nodes_get_a_prediction_and_roles_no_link_score(run, edges, ring):
+    classes = pd.Series(np.array(["=a", "@b", "c"])[ring.labels], [f"=n{n}" for n in ring.ids])
+    classes = classes[ring.labels >= 0]
+    classes[::2].rename_axis("node").rename("label").to_csv("labels.csv")
+    Path("out").mkdir()
+    Path("out/predictions.csv").write_text("mine")
+    with pytest.raises(StoneError, match="did not write it"):
+        run("out", edges, {"labels": "labels.csv"}, eval="paper")
+    outcome = run("other", edges, {"labels": "labels.csv"}, eval="paper")
+    assert set(outcome.metrics["scores"]) == {"classification_30", "classification_70"}
+    predicted, hidden = sheet("other/predictions.csv")["label"], classes[1::2].add_prefix("'")
+    assert len(predicted) == 460 - len(classes[::2]) and set(predicted) == {"'=a", "'@b", "c"}
+    assert (predicted[hidden.index].str.lstrip("'") == hidden).mean() > 0.8
+
+
 @pytest.fixture
 def refuses(run, edges, monkeypatch):
     """After a first run in may/, check that a second is refused before any fit, at no loss."""

@@ -137,6 +137,7 @@ def test_a_runs_own_config_runs_again(command, tmp_path, option):
     assert first.returncode == 0, first.err
     again = command(tmp_path, option, "may", "--config-name", "config", "out=again")
     assert again.returncode == 0, again.err
+    assert "change their keys" in command(tmp_path, option, "may", "model=paper").err
     for name in ("config.yaml", "roles.csv"):
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "may" / name).read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["1e5${x}", "again", "may"]
