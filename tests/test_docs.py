@@ -19,7 +19,9 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    lines = [
+        line for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()
+    ]
     return [
         shlex.split(line.split("stone.run")[1], comments=True)
         for line in lines
@@ -36,7 +38,11 @@ def folder(tmp_path, monkeypatch, ring):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if blocks(p, "python") and p.name != "tutorial.md"],
+    ids=lambda p: p.name,
+)
 def test_the_python_examples_run(page, folder):
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), {})

@@ -25,6 +25,7 @@ def prediction_summary(
         "labels": list(counts.head(_MOST_LISTED).items()),
         "others": int(counts.iloc[_MOST_LISTED:].sum()),
         "right": tested.get("micro_f1"),
+        "auc": tested.get("auc"),
         "one_label": classes is not None,
     }
     if classes is None:

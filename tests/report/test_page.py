@@ -131,10 +131,11 @@ def test_changes_show_sizes_the_most_changed_and_who_came_and_went(read, invent_
 )
 def test_predictions_stand_beside_how_far_to_trust_them(read, ring, score, verdict):
     predictions = pd.DataFrame({"label": ["<b>", "<b>", "T"], "probability": [0.95, 0.5, 0.99]})
-    metrics = {"scores": {"classification_70": {"micro_f1": score}}} if score else {}
+    metrics = {"scores": {"classification_70": {"micro_f1": score, "auc": 77}}} if score else {}
     section = read(render_report(*ring, metrics, predictions=predictions)).within("labels")
     assert verdict in section
     assert ("good as a guess" in section) == (score == 30)
+    assert ("right order 77% of the time" in section) == bool(score)
     assert "90% or more: 2. predicted label nodes <b> 2 T 1" in section
 
 
