@@ -11,6 +11,7 @@ from stone.report.cards import Scales, in_reading_order, measurements_in
 from stone.roles.analysis import Analysis, Roles, roles_of
 from stone.roles.glossary import GLOSSARY
 from stone.roles.questions import position
+from stone.roles.reasons import ALSO
 
 _GROUPS_DRAWN, _GROUPS_LISTED = 8, 30
 _CHANGES_DRAWN, _CHANGES_LISTED = 4, 20
@@ -20,11 +21,11 @@ _NAMED = 5  # of a longer list of nodes
 def clauses(reason: str) -> list[tuple[str, str | None]]:
     """The sentences of a reason, each with the measurement that it is about.
 
-    >>> clauses("3 triangles; this role usually has 0. No two-way links")
-    [('3 triangles; this role usually has 0', 'triangles'), ('No two-way links', 'mutual_share')]
+    >>> clauses("3 triangles; this role usually has 0. Also, no two-way links")
+    [('3 triangles; this role usually has 0', 'triangles'), ('no two-way links', 'mutual_share')]
     """
-    sentences = reason.split(". ") if reason else []
-    return [(text, _measurement_of(text.partition(";")[0].lower())) for text in sentences]
+    sentences = reason.split(ALSO) if reason else []
+    return [(text, _measurement_of(text.partition(";")[0])) for text in sentences]
 
 
 def _measurement_of(claim: str) -> str | None:

@@ -9,6 +9,7 @@ from stone.roles.misfit import CROWD_SHARE, Crowds
 from stone.roles.rules import Columns, Ranges, members_by_role, rows_of, some, usual_ranges
 from stone.roles.space import squared_distances, with_ratios
 
+ALSO = ". Also, "  # a bare full stop between two numbers would read as a decimal point
 _MOST_CLAUSES = 2
 _WORTH_A_CLAUSE = 0.06  # of the largest squared difference from the nearest crowd
 # A group reaches this share of its first node's distance from the nearest crowd, up to a limit.
@@ -96,7 +97,7 @@ class Reasons:
                     break
         if not clauses:
             return "a rare combination: " + ", ".join(_said(node, axes[i]) for i in order[:3])
-        return ". ".join([clauses[0], *map(str.capitalize, clauses[1:])])
+        return ALSO.join(clauses)
 
 
 def applies(node: dict[str, float], name: str) -> bool:

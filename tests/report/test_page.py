@@ -42,7 +42,7 @@ def test_a_measurement_is_explained_once_where_it_first_appears(read, trade):
 
 def test_every_measurement_is_recognised_in_a_reason():
     for name in GLOSSARY:
-        reason = f"{say(name, 1, 1)}; this role usually has 0. {say(name, 0.25, 0.25).capitalize()}"
+        reason = f"{say(name, 1, 1)}; this role usually has 0. Also, {say(name, 0.25, 0.25)}"
         assert [about for _, about in clauses(reason)] == [name, name]
 
 

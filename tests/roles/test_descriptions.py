@@ -98,10 +98,10 @@ def test_a_threshold_in_a_gap_leaves_room_for_the_next_graph(with_roles):
 
 
 def test_names_follow_the_way_that_links_and_weight_go(with_roles):
-    # Each of 20 relays gets 12 from a source, and hands it to a sink.
+    # Each of 20 relays gets an amount from a source, and hands it to a sink.
     first = np.arange(20)
     edges = np.r_[first, first + 20], np.r_[first + 20, first + 40]
-    graph = Graph.from_edges(*edges, np.full(40, 12), directed=True)
+    graph = Graph.from_edges(*edges, np.tile(first + 10, 2), directed=True)
     senders, relays, receivers = titles(with_roles(graph, lambda table: table.index // 20)[0])
     assert "only send" in senders and "only receive" in receivers
     assert "pass on what they receive" in relays
