@@ -45,7 +45,7 @@ def test_every_setting_refuses_nonsense_and_names_its_range(name, value):
         ("graphstone", {"K": 0}, "from 1 to 200 or auto"),
         ("graphstone", {"K": True}, "whole number"),
         ("graphstone", {"length": 20}, "from 1 to 19"),
-        ("graphstone", {"cooccurrence": "pairs"}, "independent words"),
+        ("graphstone", {"words": "patterns", "K": 5, "cooccurrence": "pairs"}, "independent words"),
         ("sage", {"device": "cuda"}, "CPU layers"),
     ],
 )

@@ -27,7 +27,10 @@ def topic_models() -> str:
     """Every model fits the same counts. New walks from the same nodes are the held-out words."""
     graph, threads = load_dataset("pubmed"), resolve_threads(None)
     nodes = np.arange(graph.num_nodes)
-    counters = [WordCounter(graph, TopicSettings(word_length=None, seed=seed)) for seed in (0, 1)]
+    counters = [
+        WordCounter(graph, TopicSettings(words="patterns", word_length=None, seed=seed))
+        for seed in (0, 1)
+    ]
     vocabulary = counters[0].commonest(nodes, TopicSettings.max_words)
     counts, held_out = (counter.count(nodes, vocabulary) for counter in counters)
 

@@ -1,9 +1,9 @@
 # Roles and a structural embedding, with no network. docs/settings.md explains each setting.
-K: 5
+K: auto
 dim: 64
 num_walks: 100
 length: 10
-words: patterns
+words: rooted
 word_length: 4
 degree_share: 0.5
 max_words: 512

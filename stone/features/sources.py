@@ -59,4 +59,4 @@ def topic_features(roles: Roles) -> np.ndarray:
 
 def _whole_walks(graph: Graph, settings: TopicSettings) -> WordCounter:
     shared = {n: getattr(settings, n) for n in ("num_walks", "length", "seed", "threads", "device")}
-    return WordCounter(graph, TopicSettings(word_length=None, **shared))
+    return WordCounter(graph, TopicSettings(words="patterns", word_length=None, **shared))

@@ -27,7 +27,6 @@ from stone.roles.rules import (
 )
 
 EXAMPLES = 5
-TELLING_PATTERNS = 3
 _MEDIANS = ("degree", "neighbour_degree", "clustering", "out_degree", "in_degree")
 _STILL_HOLDS = 0.7  # of the members, on another graph
 _EMPTY = "no node belongs mainly to this role"
@@ -196,12 +195,3 @@ def _typical(points: np.ndarray, membership: np.ndarray) -> np.ndarray:
         return np.arange(0)
     oddness = np.abs(points - np.median(points, axis=1, keepdims=True)).sum(axis=0)
     return np.argsort(oddness - 2 * membership, kind="stable")[:EXAMPLES]
-
-
-def telling_words(topic_words: np.ndarray, frequencies: np.ndarray) -> list[np.ndarray]:
-    """For each topic, the words that add most to its divergence from the whole graph."""
-    topic_words = topic_words / np.maximum(topic_words.sum(axis=1, keepdims=True), 1e-12)
-    gains = topic_words * np.log((topic_words + 1e-12) / (frequencies / frequencies.sum()))
-    best = np.argsort(-gains, axis=1, kind="stable")[:, :TELLING_PATTERNS]
-    # The first always stays, so that a topic no different from the graph still shows a pattern.
-    return [row[: max(1, np.sum(gain[row] > 0))] for row, gain in zip(best, gains, strict=True)]

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from stone.graph import Graph
-from stone.linalg.rows import blocks, dense
+from stone.linalg.rows import Matrix, blocks, dense
 from stone.roles.measure import Measurements
+from stone.roles.rooted import RootedWords
+from stone.roles.rules import rows_of
 from stone.roles.surroundings import DEGREE_WORDS, Surroundings, bin_degree
 from stone.roles.words import WordCounter, word_name
 from stone.runtime import distributed
@@ -16,16 +19,20 @@ from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 
 _CELLS_AT_ONCE = 2**19
+_ROOTED_AT_ONCE = 2**18  # nodes
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The columns of a node's word counts: sampled words first, then degree words."""
+    """The columns of a node's word counts: rooted words, or else sampled and then degree words."""
 
     keys: np.ndarray  # uint64 keys of the sampled words
     degree_columns: np.ndarray  # (groups, bins) bool: the degree words that occur
+    rooted: RootedWords | None = None
 
     def names(self, settings: TopicSettings) -> list[str]:
+        if self.rooted:
+            return self.rooted.names()
         names = [word_name(settings.words, key) for key in self.keys.tolist()]
         if settings.degree_share:
             for group, bin_number in np.argwhere(self.degree_columns).tolist():
@@ -46,22 +53,24 @@ class Corpus:
     """Yields the documents of a graph's nodes, a bounded number at a time."""
 
     def __init__(self, graph: Graph, settings: TopicSettings) -> None:
-        self._settings, self._num_nodes = settings, graph.num_nodes
+        self._graph, self._settings = graph, settings
         self._threads = resolve_threads(settings.threads)
-        self._counter = WordCounter(graph, settings)
         self.measurements = Measurements(
             graph, self._threads, settings.num_walks, settings.seed, settings.device
         )
+        self.measured = self.measurements.columns
         self._around = Surroundings(graph, self.measurements, self._threads)
         self._summary = self._around.summary
 
-    def choose_vocabulary(self, sample: np.ndarray) -> Vocabulary:
+    def choose_vocabulary(self, sample: np.ndarray, rooted: RootedWords | None) -> Vocabulary:
         """Fix the vocabulary to the words that ``sample``'s nodes really use."""
-        own = sample[distributed.own_range(len(sample))]
-        keys = self._counter.commonest(own, self._settings.max_words)
+        keys = np.empty(0, np.uint64)
+        if not rooted:
+            own = sample[distributed.own_range(len(sample))]
+            keys = self._counter.commonest(own, self._settings.max_words)
         self._measure_degrees(self._around.largest_bin(sample) + 1)
         used = np.array([group[sample].sum(axis=0) > 1e-3 for group in self._degree_words])
-        self._vocabulary = Vocabulary(keys, used)
+        self._vocabulary = Vocabulary(keys, used, rooted)
         return self._vocabulary
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
@@ -69,22 +78,32 @@ class Corpus:
         self._vocabulary = vocabulary
 
     def documents(self, nodes: np.ndarray) -> Documents:
-        return self._assemble(nodes, dense(self._counter.count(nodes, self._vocabulary.keys)))
+        return self._assemble(nodes, dense(self._sampled(nodes)))
 
     def stream(self, work: Callable[[Documents], None], chunk: slice) -> None:
         """Call ``work``, from several threads, on the documents of one of ``chunks()``."""
         nodes = np.arange(chunk.start, chunk.stop)
-        counts = self._counter.count(nodes, self._vocabulary.keys)
-        size = max(1, _CELLS_AT_ONCE // (counts.shape[1] + self._vocabulary.degree_columns.size))
+        counts = self._sampled(nodes)
+        width = len(self._vocabulary.names(self._settings)) + self._vocabulary.degree_columns.size
 
         def run(part: slice) -> None:
             work(self._assemble(nodes[part], dense(counts[part])))
 
-        list(map_ahead(run, blocks(len(nodes), size), self._threads))
+        list(map_ahead(run, blocks(len(nodes), max(1, _CELLS_AT_ONCE // width)), self._threads))
 
     def chunks(self) -> list[slice]:
         """This rank's nodes, in ranges whose counts fit in memory."""
-        return blocks(distributed.own_range(self._num_nodes), self._counter.chunk_size)
+        size = _ROOTED_AT_ONCE if self._vocabulary.rooted else self._counter.chunk_size
+        return blocks(distributed.own_range(self._graph.num_nodes), size)
+
+    @cached_property
+    def _counter(self) -> WordCounter:
+        return WordCounter(self._graph, self._settings)
+
+    def _sampled(self, nodes: np.ndarray) -> Matrix:
+        if self._vocabulary.rooted:
+            return np.empty((len(nodes), 0), np.float32)
+        return self._counter.count(nodes, self._vocabulary.keys)
 
     def _measure_degrees(self, bins: int) -> None:
         self._degree_words = self._around.degree_words(bins)
@@ -93,10 +112,13 @@ class Corpus:
     def _assemble(self, nodes: np.ndarray, sampled: np.ndarray) -> Documents:
         groups = zip(self._degree_words, self._vocabulary.degree_columns, strict=True)
         degree_words = np.hstack([group[nodes][:, used] for group, used in groups])
+        exact = [self._summary[nodes], np.sqrt(degree_words), np.sqrt(self._far_degrees[nodes])]
+        if rooted := self._vocabulary.rooted:
+            counts = rooted.count(rows_of(self.measured, nodes))
+            return Documents(nodes, counts, [*exact, rooted.contrasts(counts)])
         frequencies = sampled / np.maximum(sampled.sum(axis=1, keepdims=True), 1)
         counts = sampled
         if share := self._settings.degree_share:
             weighted = (1 - share) * frequencies, share / len(self._degree_words) * degree_words
             counts = np.hstack(weighted) * self._settings.num_walks
-        roots = map(np.sqrt, (degree_words, self._far_degrees[nodes], frequencies))
-        return Documents(nodes, counts, [self._summary[nodes], *roots])
+        return Documents(nodes, counts, [*exact, np.sqrt(frequencies)])

@@ -7,9 +7,10 @@ import numpy as np
 from stone.linalg.axes import principal_axes, with_width
 from stone.runtime import distributed
 
-# The spread given to the exact measurements, the degree words, the degrees three and four steps
-# away, and the sampled words. The last are noisy at a hundred walks a node, so they weigh little.
-_SPREADS = (1.5, 1.5, 1.0, 0.25)
+# The spread given to the exact measurements, the degree words, and the degrees three and four
+# steps away. Then to the model's words: sampled ones are noisy, so they weigh little.
+_SPREADS = (1.5, 1.5, 1.0)
+_ROOTED_SPREAD, _SAMPLED_SPREAD = 1.0, 0.25
 _LEAST_DEVIATION = 0.05  # a measurement that barely varies is not blown up
 
 
@@ -22,7 +23,7 @@ class Projection:
         return (np.hstack(blocks) - self.centre) @ self.axes
 
 
-def fit_projection(blocks: list[np.ndarray], dim: int) -> Projection:
+def fit_projection(blocks: list[np.ndarray], dim: int, rooted: bool) -> Projection:
     """Principal axes of the balanced blocks. Dimensions beyond their rank are zero."""
     rows = np.hstack(blocks)
     count = distributed.total(np.array([len(rows)]))
@@ -33,7 +34,8 @@ def fit_projection(blocks: list[np.ndarray], dim: int) -> Projection:
     variances = np.split(np.diag(covariance), np.cumsum([b.shape[1] for b in blocks[:-1]]))
     scales = [np.ones(len(part)) for part in variances]
     scales[0] /= np.maximum(np.sqrt(variances[0]), _LEAST_DEVIATION)  # their units differ
-    for scale, variance, spread in zip(scales, variances, _SPREADS, strict=True):
+    spreads = *_SPREADS, _ROOTED_SPREAD if rooted else _SAMPLED_SPREAD
+    for scale, variance, spread in zip(scales, variances, spreads, strict=True):
         scale *= spread / max(np.sqrt(variance @ scale**2), _LEAST_DEVIATION)
     scale = np.concatenate(scales)
     axes, _ = principal_axes(covariance * np.outer(scale, scale), dim)

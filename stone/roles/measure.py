@@ -14,6 +14,7 @@ from stone.runtime.progress import tracked
 from stone.walk import Walker, count_triangles
 
 CYCLE_LENGTHS = (4, 5, 6)
+MOST_STEPS = 5  # of the walks behind steps_down and steps_up
 _OUT, _IN = 1, 2  # a mutual link is their sum
 _NODES_AT_ONCE = 2**18
 
@@ -51,7 +52,9 @@ class Measurements:
         cycles = self._cycles()
         log_degrees = np.log(np.maximum(self.degrees, 1), dtype=np.float32)
         # Roots, so that one neighbour full of cycles does not outweigh all the others.
-        own = np.column_stack([log_degrees, np.sqrt(self.clustering), np.sqrt(cycles)])
+        own = np.column_stack(
+            [log_degrees, np.sqrt(self.clustering), np.sqrt(cycles), log_degrees**2]
+        )
         around = self._mean(own)
         linked = self.degrees > 0
         columns = {
@@ -61,10 +64,12 @@ class Measurements:
         }
         if self._graph.directed:
             columns |= self._directions(log_degrees)
-        if self._graph.weights is not None:
+        if self._graph.weights is not None and _varies(self._graph.weights):
             columns |= self._weights()
         columns["triangles"] = self.triangles
         columns["two_step_degree"] = np.exp(self._mean(around[:, :1])[:, 0]) * linked
+        variance = np.maximum(around[:, -1] - around[:, 0] ** 2, 0)
+        columns["neighbour_spread"] = np.exp(np.sqrt(variance.round(4)))
         columns["neighbour_clustering"] = around[:, 1] ** 2
         for column, steps in enumerate(CYCLE_LENGTHS):
             columns[f"cycles_{steps}"] = cycles[:, column].copy()
@@ -96,7 +101,18 @@ class Measurements:
             degree, out_share, in_share = self._mean(own, kinds != other, counts).T.copy()
             columns[f"{side}_degree"] = np.exp(degree) * (counts > 0)
             columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
+        columns["steps_down"] = self._steps(kinds != _IN, out_degrees)
+        columns["steps_up"] = self._steps(kinds != _OUT, in_degrees)
         return columns
+
+    def _steps(self, kept: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """How far a walk along the ``kept`` links goes on average, before a dead end."""
+        kept = kept.astype(np.float32)
+        alive = steps = (counts > 0).astype(np.float32)[:, None]
+        for _ in range(MOST_STEPS - 1):
+            alive = self._mean(alive, kept, counts)
+            steps = steps + alive
+        return steps[:, 0]
 
     def _weights(self) -> Columns:
         graph = self._graph
@@ -131,6 +147,10 @@ class Measurements:
     @staticmethod
     def _matrix(graph: Graph, values: np.ndarray) -> sp.csr_array:
         return sp.csr_array((values, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
+
+
+def _varies(weights: np.ndarray) -> bool:
+    return bool((weights != weights[:1]).any())
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """``StructuralTopics``: the kinds of node in a graph, from its structure alone."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -7,34 +8,77 @@ import pandas as pd
 
 from stone.base import Estimator, State, prefixed, under
 from stone.graph import Graph
-from stone.linalg.axes import SAMPLE_SIZE, sample_rows, with_width
+from stone.linalg.axes import SAMPLE_SIZE, with_width
 from stone.roles.analysis import NO_ROLE, Analysis, node_frame, roles_of
-from stone.roles.describe import Descriptions, table_from_format_1, telling_words
+from stone.roles.describe import Descriptions, table_from_format_1
 from stone.roles.documents import Corpus, Documents, Vocabulary
 from stone.roles.embedding import Projection, fit_projection
+from stone.roles.fitting import fit_rooted, fitting_sample
+from stone.roles.patterns import telling_patterns
+from stone.roles.rooted import RootedWords
+from stone.roles.rules import members_by_role
 from stone.runtime import distributed
 from stone.runtime.limits import require_memory
 from stone.runtime.progress import log, stage, tracked
-from stone.topic import Topics, fit_topics, infer_topics
+from stone.topic import Topics, fit_topics
+from stone.topic.grouping import Mixture
 
-_HUBS_SAMPLED = 30
 
+class StructuralTopics(Estimator[Analysis]):
+    """Finds the kinds of node in a graph, its roles, from its structure alone.
 
-class StructuralTopics(Estimator):
-    """Graph Anchor LDA: every node is a mixture of ``K`` roles, found from anonymous walks.
+    Each node is a document whose words describe the graph as seen from it, and each role is a
+    topic. Roles are numbered by size in the fitted graph. A node's memberships sum to one, and its
+    role is the largest; an isolated node has role -1 and equal memberships.
 
-    Roles are numbered by size in the fitted graph. A node's role is its largest membership; an
-    isolated node has role -1 and equal memberships. docs/settings.md lists the parameters.
+    Parameters
+    ----------
+    K : int or "auto", default="auto"
+        The number of roles. "auto" finds it where roles are distinct, and gives a handful where
+        they shade into each other. If fewer than `K` kinds of node differ, the rest stay empty.
+    dim : int, default=64
+        The dimensions of the embedding.
+    num_walks : int, default=100
+        The walks that start at each node.
+    length : int, default=10
+        The steps in a walk. The walks behind rooted words always have six.
+    words : {"rooted", "patterns", "nodes", "degrees", "walks"}, default="rooted"
+        What describes a node. "rooted" words come from its own measurements, and give it one
+        role. "patterns" are the paper's anonymous walks, and make it a mixture of roles. The
+        other three are the paper's ablations.
+    word_length : int or None, default=4
+        The steps in a word; None takes whole walks. Only for `words="patterns"`.
+    degree_share : float, default=0.5
+        The share of words that give the degrees near the node. No effect on rooted words.
+    max_words : int, default=512
+        How many of the commonest sampled words are kept. No effect on rooted words.
+    cooccurrence : {"frequencies", "pairs", "presence"}, default="frequencies"
+        How two words' meeting at a node is counted. "pairs" is for whole walks alone, and
+        "presence" is the paper's. No effect on rooted words, or without anchors.
+    anchors : {"hull", "nmf", "none"}, default="hull"
+        How each topic's first word is chosen: as a corner of the words' convex hull, by the
+        paper's Eq. 1, or not at all, which is ordinary LDA.
+    refine_steps : int, default=100
+        The most steps of EM on the final topics.
+    inference : {"em", "pinv"}, default="em"
+        How a mixture is worked out. "pinv" is the paper's, and its memberships can be negative.
+        No effect on rooted words.
+    seed : int, default=0
+        Fixes the walks. With the same seed and `threads`, a CPU fit gives the same result.
+    threads : int or None, default=None
+        The threads to use; None means every core.
+    device : {"auto", "cpu", "cuda"}, default="auto"
+        Where the work runs. "auto" takes a GPU that passes a check.
 
     Attributes
     ----------
     topic_patterns_ : ndarray (K, V)
         Each role's distribution over words (the paper's U).
     words_ : list of V str
-        The words: walk patterns such as "0-1-2-0-1", then degree words.
+        The words, such as "degree above 11.3", or "0-1-2-0-1" for a walk pattern.
     anchors_ : ndarray (K,)
-        Each role's anchor, as a position in ``words_``. It is -1 for the roles left empty when the
-        graph has fewer than ``K`` kinds of node.
+        Each role's anchor, the word that is most its own, as a position in ``words_``. It is -1
+        for a role left empty.
 
     Examples
     --------
@@ -45,28 +89,9 @@ class StructuralTopics(Estimator):
     ((460, 3), (460, 64))
     """
 
-    def transform(self, graph: Any) -> pd.DataFrame:
-        """Each node's memberships (the paper's R), as (nodes, K)."""
-        return roles_of(self.analyse(graph)).memberships
-
-    def fit_transform(self, graph: Any, y: None = None) -> pd.DataFrame:
-        return roles_of(self.fit_analyse(graph)).memberships
-
-    def predict(self, graph: Any) -> pd.Series:
-        """Each node's role."""
-        return roles_of(self.analyse(graph)).role
-
     def embed(self, graph: Any) -> pd.DataFrame:
         """Each node's structural embedding, as (nodes, dim), leading dimensions first."""
         return self.analyse(graph).embeddings
-
-    def describe(self, graph: Any = None) -> pd.DataFrame:
-        """A row a role: description, size, anchor, telling patterns, medians and example nodes.
-
-        Sizes, medians and examples are those of ``graph``, or else of the fitted graph.
-        """
-        self._check_fitted()
-        return self._table.copy() if graph is None else roles_of(self.analyse(graph)).table
 
     @property
     def words_(self) -> list[str]:
@@ -87,29 +112,36 @@ class StructuralTopics(Estimator):
         self._require_memory(graph)
         with stage("walks", seconds):
             corpus = Corpus(graph, self)
-            sample = _fitting_sample(corpus.measurements.degrees, self.seed)
-            self._vocabulary = corpus.choose_vocabulary(sample)
-            documents = corpus.documents(sample[distributed.own_range(len(sample))])
         with stage("topics", seconds):
-            # The most variance that sampling alone can put on one axis of the words.
-            noise = (1 + np.sqrt(len(self._vocabulary.keys) / len(sample))) ** 2
-            self._topics = fit_topics(
-                documents.counts,
-                self.K,
-                form=self.cooccurrence,
-                anchors=self.anchors,
-                refine_steps=self.refine_steps,
-                noise=noise * (1 - self.degree_share) / self.num_walks,
-                seed=self.seed,
-            )
-            self._projection = fit_projection(documents.blocks, self.dim)
+            rooted = None
+            if self.words == "rooted":
+                rooted, mixture = fit_rooted(corpus.measured, self)
+            degrees = corpus.measured["degree"]
+            sample = fitting_sample({"degree": degrees}, np.flatnonzero(degrees), self.seed)
+            self._vocabulary = corpus.choose_vocabulary(sample, rooted)
+            documents = corpus.documents(sample[distributed.own_range(len(sample))])
+            self._topics = mixture if rooted else self._fit_lda(documents.counts, len(sample))
+            self._projection = fit_projection(documents.blocks, self.dim, bool(rooted))
         found = len(self._topics.anchors)
         self._width = found if isinstance(self.K, str) else int(self.K)
-        if found < self._width:
-            log.warning("The nodes fall into only %d of the %d roles asked for.", found, self.K)
         analysis = self._infer(graph, corpus, seconds, fitting=True)
         self._table = roles_of(analysis).table.copy()
+        if (used := np.count_nonzero(self._table["size"])) < self._width and self.K != "auto":
+            log.warning("The nodes fall into only %d of the %d roles asked for.", used, self.K)
         return analysis
+
+    def _fit_lda(self, counts: np.ndarray, sample_size: int) -> Topics:
+        # The most variance that sampling alone can put on one axis of the words.
+        noise = (1 + np.sqrt(len(self._vocabulary.keys) / sample_size)) ** 2
+        return fit_topics(
+            counts,
+            self.K,
+            form=self.cooccurrence,
+            anchors=self.anchors,
+            refine_steps=self.refine_steps,
+            noise=noise * (1 - self.degree_share) / self.num_walks,
+            seed=self.seed,
+        )
 
     def _analyse(self, graph: Graph) -> Analysis:
         seconds: dict[str, float] = {}
@@ -136,7 +168,7 @@ class StructuralTopics(Estimator):
 
             if fitting:
                 self._descriptions = Descriptions.fit(measurements, role, self._width)
-            words = self._explain() if fitting else self._table[["anchor", "patterns"]]
+            words = self._explain(graph, role) if fitting else self._table[["anchor", "patterns"]]
             anchor_shares = with_width(anchor_shares[:, self._order], self._width)
             roles = self._descriptions.apply(
                 graph, measurements, role, memberships, anchor_shares, words
@@ -150,7 +182,7 @@ class StructuralTopics(Estimator):
 
         def fill(documents: Documents) -> None:
             nodes, counts = documents.nodes, documents.counts
-            memberships[nodes] = infer_topics(counts, topics.topic_words, self.inference)
+            memberships[nodes] = topics.infer(counts, self.inference)
             totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
             anchor_shares[nodes] = counts[:, topics.anchors] / totals
             embeddings[nodes] = self._projection(documents.blocks)
@@ -159,16 +191,22 @@ class StructuralTopics(Estimator):
             corpus.stream(fill, chunk)
         return list(map(distributed.share_rows, (memberships, anchor_shares, embeddings)))
 
-    def _explain(self) -> pd.DataFrame:
-        words, sampled = self.words_, len(self._vocabulary.keys)
-        telling = telling_words(
-            self.topic_patterns_[:, :sampled], self._topics.frequencies[:sampled]
-        )
-        rows = [
-            (words[anchor], [words[i] for i in best]) if anchor >= 0 else ("", [])
-            for anchor, best in zip(self.anchors_, telling, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["anchor", "patterns"]).rename_axis("role")
+    def _explain(self, graph: Graph, role: np.ndarray) -> pd.DataFrame:
+        words = [*self.words_, ""]  # an empty role's anchor is -1
+        columns = {
+            "anchor": [words[anchor] for anchor in self.anchors_],
+            "patterns": telling_patterns(graph, members_by_role(role, self._width), self),
+        }
+        return pd.DataFrame(columns).rename_axis("role")
+
+    def _output(self, analysis: Analysis) -> pd.DataFrame:
+        return roles_of(analysis).memberships
+
+    def _output_names(self) -> list[str]:
+        return [f"topic_{number}" for number in range(self._width)]
+
+    def _role_table(self) -> pd.DataFrame:
+        return self._table
 
     def _require_memory(self, graph: Graph) -> None:
         columns = self.dim + 4 * (12 if isinstance(self.K, str) else self.K) + 100
@@ -182,35 +220,30 @@ class StructuralTopics(Estimator):
 
     def _state(self) -> State:
         arrays = {"order": self._order}
-        arrays |= prefixed("vocabulary", vars(self._vocabulary))
+        vocabulary = dict(vars(self._vocabulary))
+        rooted = vocabulary.pop("rooted")
+        arrays |= prefixed("vocabulary", vocabulary)
         arrays |= prefixed("topics", vars(self._topics))
         arrays |= prefixed("projection", vars(self._projection))
         table = self._table.astype(object).where(self._table.notna(), None)  # JSON has no NaN
         return {
             "roles": table.to_dict("records"),
             "descriptions": self._descriptions.state(),
+            "rooted": asdict(rooted) if rooted else None,
         }, arrays
 
     def _restore(self, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._order = arrays["order"]
-        self._vocabulary = Vocabulary(**under("vocabulary", arrays))
-        self._topics = Topics(**under("topics", arrays))
+        rooted = RootedWords(**learned["rooted"]) if learned["rooted"] else None
+        self._vocabulary = Vocabulary(**under("vocabulary", arrays), rooted=rooted)
+        self._topics = (Mixture if rooted else Topics)(**under("topics", arrays))
         self._projection = Projection(**under("projection", arrays))
         self._table = pd.DataFrame(learned["roles"]).rename_axis("role")
         self._width = len(self._table)
-        self._descriptions = Descriptions.restore(learned.get("descriptions"))
+        self._descriptions = Descriptions.restore(learned["descriptions"])
 
     @classmethod
     def _from_format_1(
         cls, settings: dict[str, Any], learned: dict[str, Any], arrays: dict[str, np.ndarray]
     ) -> None:
-        learned.update(roles=table_from_format_1(learned["roles"]), descriptions=None)
-
-
-def _fitting_sample(degrees: np.ndarray, seed: int) -> np.ndarray:
-    """Nodes with edges: a random sample, and the largest hubs, which it would likely miss."""
-    linked = np.flatnonzero(degrees)
-    if len(linked) <= SAMPLE_SIZE:
-        return linked
-    hubs = linked[np.argpartition(degrees[linked], -_HUBS_SAMPLED)[-_HUBS_SAMPLED:]]
-    return np.union1d(sample_rows(linked, seed), hubs)
+        learned.update(roles=table_from_format_1(learned["roles"]), descriptions=None, rooted=None)

@@ -14,13 +14,13 @@ MAX_WALKS = 1_000_000
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class TopicSettings:
-    """The settings of ``StructuralTopics``. docs/settings.md explains each one."""
+    """The settings of ``StructuralTopics``, whose docstring explains each one."""
 
-    K: int | str = whole(5, 1, MAX_ROLES, "auto")
+    K: int | str = whole("auto", 1, MAX_ROLES, "auto")
     dim: int = whole(64, 1, 4096)
     num_walks: int = whole(100, 2, MAX_WALKS)
     length: int = whole(10, 1, MAX_LENGTH)
-    words: str = choice("patterns", "nodes", "degrees", "walks")
+    words: str = choice("rooted", "patterns", "nodes", "degrees", "walks")
     word_length: int | None = whole(4, 1, MAX_LENGTH, None)
     degree_share: float = number(0.5, 0, 0.99)
     max_words: int = whole(512, 1, 5000)
@@ -38,10 +38,14 @@ class TopicSettings:
         for name, setting in known.items():
             if not setting.metadata["holds"](value := getattr(self, name)):
                 raise StoneError(f"{name} must be {setting.metadata['allowed']}, got {value!r}")
+        if self.words == "rooted":
+            return self
         if self.anchors == "none" and self.K == "auto":
-            raise StoneError("K=auto needs anchors; give K a number when anchors=none")
+            raise StoneError("`K=auto` needs anchors; give `K` a number when `anchors=none`")
         if self.cooccurrence != "frequencies" and self.K == "auto":
-            raise StoneError(f"K=auto needs cooccurrence=frequencies, got {self.cooccurrence}")
+            raise StoneError(
+                f"`K=auto` cannot use `cooccurrence={self.cooccurrence}`; give `K` a number"
+            )
         if self.cooccurrence == "pairs" and (self.degree_share or self.uses_windows):
             raise StoneError(
                 "cooccurrence=pairs needs independent words: degree_share=0, word_length=null"
@@ -57,6 +61,9 @@ class TopicSettings:
         unused = []
         if self.words != "patterns":
             unused.append((f"words={self.words}", ["word_length"]))
+        if self.words == "rooted":
+            mixed = ["degree_share", "max_words", "cooccurrence", "inference"]
+            unused.append(("words=rooted", mixed))
         if self.anchors == "none":
             unused.append(("anchors=none", ["cooccurrence"]))
         return unused

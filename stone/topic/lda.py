@@ -11,7 +11,7 @@ from stone.topic.anchors import common_words, distinct_best, hull_anchors, nmf_a
 from stone.topic.cooccurrence import cooccurrence
 from stone.topic.mixture import fit_mixtures, normalise_rows
 
-_RECOVERY_STEPS = 100
+_RECOVERY_STEPS, _START_STEPS = 100, 30
 _FLOOR = np.float32(1e-9)
 
 
@@ -20,6 +20,9 @@ class Topics:
     topic_words: np.ndarray  # (K, V), rows on the simplex: the paper's U
     anchors: np.ndarray  # (K,) distinct word numbers
     frequencies: np.ndarray  # (V,) each word's share of all words
+
+    def infer(self, counts: np.ndarray, method: str = "em") -> np.ndarray:
+        return infer_topics(counts, self.topic_words, method)
 
 
 def fit_topics(
@@ -49,16 +52,10 @@ def fit_topics(
         candidates = np.arange(len(frequencies))
 
     if anchors == "none":
-        topic_words = _variational_lda(counts, K, seed)
+        everyone = sp.vstack(distributed.collect(sp.csr_array(counts, dtype=np.float64)))
+        topic_words = _variational_lda(everyone, K, seed)
     else:
-        profiles = normalise_rows(together)  # the paper's Q, row-normalised
-        if anchors == "nmf":
-            chosen = nmf_anchors(profiles, candidates, K, seed)
-        else:
-            chosen = hull_anchors(profiles, candidates, K)
-        # Eq. 2 gives P(topic | word); Bayes' rule turns it round.
-        word_topics = fit_mixtures(profiles, profiles[chosen], _RECOVERY_STEPS)
-        topic_words = normalise_rows(word_topics.T * frequencies)
+        topic_words, chosen = _from_anchors(together, candidates, K, anchors, seed)
     if refine_steps:
         topic_words = _refine(counts, 0.95 * topic_words + 0.05 * frequencies, refine_steps)
     if refine_steps or anchors == "none":
@@ -80,6 +77,33 @@ def infer_topics(counts: Matrix, topic_words: np.ndarray, method: str = "em") ->
     return fit_mixtures(counts, topic_words)
 
 
+def recover_topics(counts: np.ndarray, K: int, anchors: str, seed: int) -> np.ndarray:
+    """Only the (K, V) word distributions, with every word a candidate, and in this process."""
+    words = np.arange(counts.shape[1])
+    if anchors == "none":
+        return _variational_lda(counts, K, seed)
+    together = cooccurrence(counts, "frequencies") + 1e-30
+    return _from_anchors(together, words, min(K, len(words)), anchors, seed, _START_STEPS)[0]
+
+
+def _from_anchors(
+    together: np.ndarray,
+    candidates: np.ndarray,
+    K: int,
+    method: str,
+    seed: int,
+    steps: int = _RECOVERY_STEPS,
+) -> tuple[np.ndarray, np.ndarray]:
+    profiles = normalise_rows(together)  # the paper's Q, row-normalised
+    if method == "nmf":
+        chosen = nmf_anchors(profiles, candidates, K, seed)
+    else:
+        chosen = hull_anchors(profiles, candidates, K)
+    # Eq. 2 gives P(topic | word); Bayes' rule turns it round.
+    word_topics = fit_mixtures(profiles, profiles[chosen], steps)
+    return normalise_rows(word_topics.T * (together.sum(axis=1) / together.sum())), chosen
+
+
 def _refine(counts: Matrix, topic_words: np.ndarray, steps: int) -> np.ndarray:
     """Raise the likelihood by EM on both factors. Real graphs have no perfectly pure anchors."""
     observed = np.ascontiguousarray(normalise_rows(dense(counts)).T)  # (V, nodes)
@@ -97,5 +121,4 @@ def _refine(counts: Matrix, topic_words: np.ndarray, steps: int) -> np.ndarray:
 def _variational_lda(counts: Matrix, K: int, seed: int) -> np.ndarray:
     from sklearn.decomposition import LatentDirichletAllocation
 
-    everyone = sp.vstack(distributed.collect(sp.csr_array(counts, dtype=np.float64)))
-    return normalise_rows(LatentDirichletAllocation(K, random_state=seed).fit(everyone).components_)
+    return normalise_rows(LatentDirichletAllocation(K, random_state=seed).fit(counts).components_)

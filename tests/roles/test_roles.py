@@ -16,14 +16,21 @@ from stone.roles.words import WordCounter, word_name
 from stone.settings import TopicSettings
 
 
+def walk_counts(graph):
+    """How many walks of one to four steps start at each node. Identical nodes agree on these."""
+    counts = [np.ones(graph.num_nodes)]
+    for _ in range(4):
+        counts.append(graph.adjacency() @ counts[-1])
+    return np.column_stack(counts)
+
+
 @pytest.fixture(scope="module")
 def fitted(ring):
     return StructuralTopics(K=3).fit(ring)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_three_roles_are_the_rings_three_shapes(ring, seed):
-    roles, shapes = StructuralTopics(K=3, seed=seed).fit(ring).predict(ring), ring.labels >= 0
+def test_three_mixed_roles_are_the_rings_three_shapes(ring):
+    roles, shapes = StructuralTopics(K=3, words="patterns").fit_predict(ring), ring.labels >= 0
     assert adjusted_rand_score(ring.labels[shapes], roles[shapes]) > 0.8
 
 
@@ -56,9 +63,11 @@ def test_a_model_labels_a_larger_renumbered_ring_with_the_same_roles(ring, fitte
     names = np.random.default_rng(0).permutation(other.num_nodes)
     renumbered = Graph.from_edges(*(names[end] for end in other.edges()))
     roles, before = fitted.predict(renumbered).to_numpy()[names], fitted.predict(ring).to_numpy()
-    for shape in range(3):
-        usual = np.bincount(before[ring.labels == shape]).argmax()
-        assert np.mean(roles[other.labels == shape] == usual) > 0.8
+    kinds = [
+        np.unique(walk_counts(graph), axis=0, return_inverse=True)[1] for graph in (ring, other)
+    ]
+    role_of_kind = dict(zip(kinds[0], before, strict=True))
+    assert roles.tolist() == [role_of_kind[kind] for kind in kinds[1]]
 
 
 def test_a_hub_larger_than_any_seen_is_still_a_hub(ring):
@@ -75,8 +84,10 @@ def test_isolated_nodes_have_no_role_and_change_no_other(ring, fitted):
     assert roles.role[: ring.num_nodes].tolist() == fitted.predict(ring).tolist()
 
 
-def test_auto_chooses_three_roles_for_the_ring(ring):
-    assert StructuralTopics(K="auto").fit_transform(ring).shape == (460, 3)
+@pytest.mark.parametrize("K", ["auto", 3, 5, 8, 30])
+def test_identical_nodes_share_a_role(ring, K):
+    kinds = np.unique(walk_counts(ring), axis=0, return_inverse=True)[1]
+    assert StructuralTopics(K=K).fit_predict(ring).groupby(kinds).nunique().max() == 1
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,79 @@
+"""Fit roles to rooted words. The mixture knows only words; what is peculiar to graphs is here."""
+
+import numpy as np
+
+from stone.linalg.axes import SAMPLE_SIZE, sample_rows
+from stone.roles.measure import Columns
+from stone.roles.rooted import RootedWords
+from stone.roles.rules import rows_of
+from stone.settings import TopicSettings
+from stone.topic import grouping
+from stone.topic.partition import Partition, Sample
+
+_EXTREMES = 30  # nodes of each kind that a random sample would likely miss
+_MOST_PAIRS = 0.2  # of the linked nodes; more than this are what the graph is made of
+_HUBS = 20
+_HEAVY_TAIL, _HUB, _ABOVE_ORDINARY = 8, 4, 2  # times the median degree
+
+
+def fitting_sample(measured: Columns, candidates: np.ndarray, seed: int) -> np.ndarray:
+    """A random sample of the candidates, with the largest hubs and the tightest cliques."""
+    if len(candidates) <= SAMPLE_SIZE:
+        return candidates
+    chosen = [sample_rows(candidates, seed)]
+    for values in measured.values():
+        chosen.append(candidates[np.argpartition(values[candidates], -_EXTREMES)[-_EXTREMES:]])
+    return np.unique(np.concatenate(chosen))
+
+
+def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords, grouping.Mixture]:
+    """Every rank has all the measurements, and so finds the same roles by itself."""
+    linked = measured["degree"] > 0
+    # Two nodes joined only to each other say nothing about the rest, so they must not move it.
+    paired = (measured["degree"] == 1) & (measured["neighbour_degree"] == 1)
+    paired &= paired.sum() < _MOST_PAIRS * linked.sum()
+    others = np.flatnonzero(linked & ~paired)
+    # A fixed draw: the roles of a large graph should not depend on luck either.
+    nodes = fitting_sample({n: measured[n] for n in ("degree", "triangles")}, others, seed=0)
+    sampled = rows_of(measured, nodes)
+    words = RootedWords.fit(sampled)
+    noise = max(0.1, 10 / settings.num_walks)
+    sample = Sample(np.ascontiguousarray(words.count(sampled)), noise)
+    found, spare = _divide(sample, sampled["degree"], settings, wants_spare=bool(paired.any()))
+
+    totals, sizes = found.totals, found.sizes
+    if spare and paired.any():
+        pairs = words.count(rows_of(measured, sample_rows(np.flatnonzero(paired), seed=0)))
+        totals = np.vstack([totals, pairs.sum(axis=0)])
+        sizes = np.append(sizes, np.ceil(paired.sum() * len(nodes) / len(others)))
+    return words, grouping.Mixture.of(totals, sizes, found.temperature)
+
+
+def _divide(
+    sample: Sample, degrees: np.ndarray, settings: TopicSettings, wants_spare: bool
+) -> tuple[Partition, bool]:
+    """The nodes' roles, and whether there is room for one more."""
+    K, steps = settings.K, settings.refine_steps
+    start = grouping.many_topics(sample, K, settings.anchors, settings.seed)
+    if isinstance(K, str):
+        return _with_hubs_apart(grouping.merged_to_distinct(start).improved(steps), degrees), True
+    found = grouping.merged_to(start, K).improved(steps)
+    if wants_spare and len(found) == K > 1 and not grouping.is_distinct(found):
+        fewer = grouping.merged_to(found, K - 1).improved(steps)
+        if grouping.is_settled(fewer):
+            found = fewer
+    return found, len(found) < K
+
+
+def _with_hubs_apart(found: Partition, degrees: np.ndarray) -> Partition:
+    """Hubs are too few to move the likelihood, but calling one an ordinary node would be false."""
+    median = np.median(degrees)
+    if degrees.max() < _HEAVY_TAIL * median:
+        return found
+    for hub in np.argsort(-degrees, kind="stable")[:_HUBS]:
+        members = found.topic == found.topic[hub]
+        usual = np.median(degrees[members])
+        least = _HUB * (median if usual < _ABOVE_ORDINARY * median else usual)
+        if usual < _HUB * median and degrees[hub] >= least:
+            found = found.with_apart(members & (degrees >= least)).improved(1)
+    return found

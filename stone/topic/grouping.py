@@ -1,0 +1,112 @@
+"""A mixture of multinomials: the limit of LDA in which each node has one topic.
+
+Graph Anchor LDA gives the start, with more topics than are wanted. These are then merged two at a
+time, with EM between, and the gaps that remain say where to stop.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from stone.topic.anchors import distinct_best
+from stone.topic.lda import Topics, recover_topics
+from stone.topic.mixture import fit_mixtures, normalise_rows
+from stone.topic.partition import Partition, Sample, log_shares
+
+_ANCHORS, _LEAST_START, _SPARE, _OUTLIERS = 12, 18, 8, 6  # numbers of topics
+_ANCHOR_ROWS = 4000
+_STEPS_BETWEEN = 4
+# Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
+_REAL, _DISTINCT, _FAR = 2.5, 15, 40
+_RARE = 0.01  # of the nodes
+_HANDFUL = 5
+_TIGHT = 2.3  # the most scatter that topics can have and still say what their members are like
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Topics):
+    """Topics of which each node has one. Its memberships are the chances of each."""
+
+    sizes: np.ndarray  # (K,) the nodes of each topic, in the fitted sample
+    temperature: np.ndarray  # (1,)
+
+    @classmethod
+    def of(cls, totals: np.ndarray, sizes: np.ndarray, temperature: float) -> Self:
+        words, frequencies = normalise_rows(totals), totals.sum(axis=0) / totals.sum()
+        # The topics have moved since the start, so each is named by its most telling word.
+        telling = words * (log_shares(words) - log_shares(words.mean(axis=0, keepdims=True)))
+        anchors = distinct_best(telling) if len(sizes) <= words.shape[1] else telling.argmax(axis=1)
+        learned = words.astype(np.float32, "C"), anchors, frequencies.astype(np.float32)
+        return cls(*learned, sizes.astype(np.int64), np.array([temperature], np.float32))
+
+    def infer(self, counts: np.ndarray, method: str = "em") -> np.ndarray:
+        logs = log_shares(self.topic_words.astype(np.float64))
+        # What all topics share decides nothing, and would only cost float32 its digits.
+        logs = ((logs - logs.mean(axis=0)) / self.temperature).astype(np.float32)
+        odds = logs @ counts.T + np.log(self.sizes, dtype=np.float32)[:, None]  # (K, nodes)
+        odds -= odds.max(axis=0)
+        np.exp(np.maximum(odds, -80, out=odds), out=odds)  # lower would be slow subnormal numbers
+        return (odds / odds.sum(axis=0)).T
+
+
+def many_topics(sample: Sample, K: int | str, anchors: str, seed: int) -> Partition:
+    """The start: topics recovered from anchors, and more from halving them and from outliers."""
+    counts = sample.counts
+    topic_words = recover_topics(
+        counts[:: -(-len(counts) // _ANCHOR_ROWS)], _ANCHORS, anchors, seed
+    )
+    weights = fit_mixtures(counts, topic_words, 6)
+    # Each topic takes the nodes that have the most of it for its size, or the largest takes all.
+    found = Partition(sample, (weights / np.sqrt(weights.mean(axis=0))).argmax(axis=1))
+    found = found.improved(_STEPS_BETWEEN)
+    wanted = _LEAST_START if isinstance(K, str) else max(_LEAST_START, K + _SPARE)
+    while len(found) < wanted:
+        grown = found.split(wanted - len(found)).improved(_STEPS_BETWEEN)
+        if len(grown) <= len(found):
+            break
+        found = grown
+    return found.with_outliers_apart(_OUTLIERS).improved(_STEPS_BETWEEN)
+
+
+def merged_to(found: Partition, K: int) -> Partition:
+    """At most ``K`` topics. There are fewer if no more differ by more than noise."""
+    return next(level for level in _levels(found, keep_far=False) if len(level) <= K)
+
+
+def merged_to_distinct(found: Partition) -> Partition:
+    """The most topics that all have gaps between them, if those are tight; or else a handful.
+
+    A rare group that stands far apart is kept besides, and does not count towards the handful.
+    """
+    handful = None
+    for level in _levels(found, keep_far=True):
+        rare = (level.sizes < _RARE * len(level.topic)) & (level.gaps.min(axis=1) >= _FAR)
+        if handful is None and np.count_nonzero(~rare) <= _HANDFUL:
+            handful = level
+        if is_distinct(level):
+            break
+    return level if is_settled(level) else handful or level
+
+
+def is_settled(found: Partition) -> bool:
+    """Whether these topics are distinct, and tight enough that no more are called for."""
+    return len(found) > 1 and is_distinct(found) and found.scatter <= _TIGHT
+
+
+def is_distinct(found: Partition) -> bool:
+    return bool(found.gaps.min() >= _DISTINCT)
+
+
+def _levels(found: Partition, keep_far: bool) -> Iterator[Partition]:
+    """Fewer and fewer topics, down to one, leaving out the levels that split nodes by noise."""
+    while len(found) > 1:
+        costs = found.gaps
+        if costs.min() >= _REAL:
+            yield found
+            far, costs = found.gaps >= _FAR, found.merge_costs()
+            if keep_far and not far.all():
+                costs[far] = np.inf
+        found = found.merged(costs).improved(_STEPS_BETWEEN)
+    yield found

@@ -1,0 +1,174 @@
+"""Nodes divided among topics, one topic a node, and the moves that improve such a division."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from stone.topic.mixture import normalise_rows
+
+_HOTTEST, _COLDEST, _HEAT_OF_SCATTER = 0.36, 0.01, 0.55
+_TOPIC_COST = 70  # nats; keeps a handful of odd nodes from outranking a real group
+_SIZE_DISCOUNT, _GAP_BONUS = 0.62, 0.7  # exponents in the cost of a merge
+_FEW = 4  # nodes; a group this small has its gaps halved
+_POWER_STEPS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The nodes that a mixture is fitted on."""
+
+    counts: np.ndarray  # (nodes, V) float32
+    noise: float  # the scatter that sampling alone gives to identical nodes
+
+    @cached_property
+    def best_fits(self) -> np.ndarray:
+        """The log-likelihood of each node under a topic of its own."""
+        return _log_likelihood(self.counts)
+
+
+class Partition:
+    """Each node's topic, and the word totals of each topic. No topic is empty."""
+
+    def __init__(self, sample: Sample, topic: np.ndarray, before: Partition | None = None) -> None:
+        """Given the partition ``before``, only the nodes that have moved since are counted."""
+        self.sample, self.topic, self.sizes = sample, topic, np.bincount(topic)
+        if before is None:
+            self.totals = self._sum_by_topic(sample.counts)  # (K, V)
+        else:
+            moved = np.flatnonzero(topic != before.topic)
+            width = max(len(self.sizes), len(before))
+            flows = np.zeros((width, len(moved)))
+            flows[topic[moved], np.arange(len(moved))] = 1
+            flows[before.topic[moved], np.arange(len(moved))] = -1
+            totals = flows @ sample.counts[moved]
+            totals[: len(before)] += before.totals
+            self.totals = np.maximum(totals[: len(self.sizes)], 0)
+        if not (used := self.sizes > 0).all():
+            self.topic = (np.cumsum(used) - 1)[topic]
+            self.sizes, self.totals = self.sizes[used], self.totals[used]
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def scatter(self) -> float:
+        """The mean divergence of a node from its topic."""
+        lost = self.sample.best_fits.sum(dtype=np.float64) - _log_likelihood(self.totals).sum()
+        return max(0.0, float(lost) / len(self.topic))
+
+    @property
+    def temperature(self) -> float:
+        """Divides the log-likelihoods, so that tight topics are told apart by less."""
+        return float(np.clip(_HEAT_OF_SCATTER * self.scatter, _COLDEST, _HOTTEST))
+
+    @cached_property
+    def separations(self) -> np.ndarray:
+        """Fisher's ratio for every two topics, along the log-odds between them: (K, K).
+
+        Cutting a bell curve in two gives 7, and an even spread 12. More than that means a gap.
+        """
+        odds = self._fits - self._own_fits[:, None]
+        means = self._sum_by_topic(odds) / self.sizes[:, None]
+        variances = self._sum_by_topic(odds**2) / self.sizes[:, None] - means**2
+        apart = np.maximum(-(means + means.T), 1e-9)
+        ratios = apart / (np.maximum(variances + variances.T, 0) / (2 * apart) + self.sample.noise)
+        np.fill_diagonal(ratios, np.inf)
+        return ratios
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """``separations``, less what a group of very few nodes can show by chance."""
+        smaller = np.minimum.outer(self.sizes, self.sizes)
+        return self.separations * smaller / (smaller + _FEW)
+
+    def merge_costs(self) -> np.ndarray:
+        """What joining each two topics would lose: (K, K).
+
+        Likelihood alone would rather halve a large, even crowd than keep a small group that stands
+        apart. So the loss is set against the cost of saying which node is in which.
+        """
+        alone = _log_likelihood(self.totals)
+        joined = np.array([_log_likelihood(totals + self.totals) for totals in self.totals])
+        own, both = self.sizes * np.log(self.sizes), self.sizes[:, None] + self.sizes
+        entropy = both * np.log(both) - own - own[:, None]
+        loss = np.maximum(alone[:, None] + alone - joined, 1e-12)
+        return loss / (entropy + _TOPIC_COST) ** _SIZE_DISCOUNT * self.separations**_GAP_BONUS
+
+    def improved(self, steps: int) -> Partition:
+        """Classification EM, until no node moves."""
+        found = self
+        for _ in range(steps):
+            priors = (found.temperature * np.log(found.sizes)).astype(np.float32)
+            topic = (found._fits + priors).argmax(axis=1)
+            if np.array_equal(topic, found.topic):
+                break
+            found = Partition(self.sample, topic, found)
+        return found
+
+    def merged(self, costs: np.ndarray) -> Partition:
+        """Join the two topics that cost the least."""
+        first, second = np.unravel_index(costs.argmin(), costs.shape)
+        return Partition(self.sample, np.where(self.topic == second, first, self.topic), self)
+
+    def split(self, most: int) -> Partition:
+        """Halve up to ``most`` topics: those that gain the most by it."""
+        members = [np.flatnonzero(self.topic == number) for number in range(len(self))]
+        halves, gains = zip(*(_halve(self.sample.counts[rows]) for rows in members), strict=True)
+        topic = self.topic.copy()
+        for rank, number in enumerate(np.argsort(np.negative(gains), kind="stable")[:most]):
+            if gains[number] >= max(max(gains) / 3, 1e-3):
+                topic[members[number][halves[number]]] = len(self) + rank
+        return Partition(self.sample, topic, self)
+
+    def with_apart(self, nodes: np.ndarray) -> Partition:
+        """Give the nodes of a boolean mask a topic of their own."""
+        return Partition(self.sample, np.where(nodes, len(self), self.topic), self)
+
+    def with_outliers_apart(self, most: int) -> Partition:
+        """Start a topic at each of the worst-fitting nodes, so that no rare group is missed."""
+        topic, fits, counts = self.topic.copy(), self._own_fits.copy(), self.sample.counts
+        for number in range(len(self), len(self) + most):
+            worst = counts[[(self.sample.best_fits - fits).argmax()]]
+            new_fits = counts @ log_shares(worst)[0]
+            closer = new_fits > fits + self.sample.noise
+            topic[closer], fits[closer] = number, new_fits[closer]
+        return Partition(self.sample, topic, self)
+
+    @cached_property
+    def _fits(self) -> np.ndarray:
+        return self.sample.counts @ log_shares(self.totals).T.astype(np.float32)
+
+    @cached_property
+    def _own_fits(self) -> np.ndarray:
+        return self._fits[np.arange(len(self.topic)), self.topic]
+
+    def _sum_by_topic(self, values: np.ndarray) -> np.ndarray:
+        n = len(self.topic)
+        members = sp.csc_array((np.ones(n), self.topic, np.arange(n + 1)))
+        return members @ values.astype(np.float64)
+
+
+def log_shares(counts: np.ndarray) -> np.ndarray:
+    return np.log(normalise_rows(counts) + 1e-12)
+
+
+def _log_likelihood(counts: np.ndarray) -> np.ndarray:
+    """Of each row of counts, under its own frequencies."""
+    return np.einsum("ij,ij->i", counts, log_shares(counts))
+
+
+def _halve(counts: np.ndarray) -> tuple[np.ndarray, float]:
+    """Cut across the main axis of the rows. Returns one side, and the gain."""
+    mean = counts.mean(axis=0) + np.float32(1e-9)
+    centred = (counts - mean) / np.sqrt(mean)
+    axis = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
+    for _ in range(_POWER_STEPS):
+        axis = (centred @ axis) @ centred
+        axis /= max(np.linalg.norm(axis), 1e-20)
+    along = centred @ axis
+    side = along > 0
+    return side, float(along.var() * np.sqrt(len(counts))) * (0 < side.sum() < len(side))
