@@ -16,6 +16,7 @@ import hydra
 from hydra.conf import HydraConf, JobConf, RunDir
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
@@ -111,17 +112,31 @@ def _for_hydra(arguments: list[str]) -> Iterator[str]:
             key == "dataset.edges" and re.fullmatch(r"\[[^][]*\]", value)
         ):
             yield f"{key}={_list_of_text(value)}"
+        elif (key in _PATHS or key.startswith("dataset.")) and value and not _parses(argument):
+            is_sweep = {"-m", "--multirun"} & set(arguments)
+            yield f"{key}={','.join(map(_quoted, value.split(',') if is_sweep else [value]))}"
         else:
             yield argument
+
+
+def _parses(override: str) -> bool:
+    """Hydra's grammar has no place for the accents and brackets of ordinary file names."""
+    try:
+        OverridesParser.create().parse_override(override)
+    except HydraException:
+        return False
+    return True
 
 
 def _list_of_text(typed: str) -> str:
     """Quote each item, or Hydra would read 1e5 and 1.50 as numbers and refuse Zoë."""
     inner = typed[1:-1] if typed[0] + typed[-1] == "[]" else typed
     items = filter(None, map("".join, _LIST_ITEM.findall(inner)))
-    return (
-        f"[{','.join(QuotedString(literal(item), Quote.single).with_quotes() for item in items)}]"
-    )
+    return f"[{','.join(map(_quoted, items))}]"
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(literal(text), Quote.single).with_quotes()
 
 
 def _set_up_hydra() -> None:

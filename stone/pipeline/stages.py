@@ -13,6 +13,7 @@ from stone.evaluate.predict import predict_unlabelled
 from stone.evaluate.protocols import Evaluation
 from stone.graph import Graph
 from stone.graph.ids import locate
+from stone.graph.notes import advice
 from stone.pipeline import results
 from stone.pipeline.earlier import EarlierRun
 from stone.pipeline.job import Job
@@ -143,7 +144,7 @@ def _find(nodes: list[str], graph: Graph) -> list[Any]:
 
 def _notes(job: Job, found: Results, evaluation: Evaluation) -> list[str]:
     roles, model = found.analysis.roles, found.model
-    about_data = [*model.notes(found.graph), *evaluation.notes]
+    about_data = [*advice(found.metrics["graph"]), *model.notes(found.graph), *evaluation.notes]
     notes = [roles.warning] if roles and roles.warning else []
     notes += [as_keys(note, "dataset") for note in about_data]
     notes += [as_keys(note) for note in job.without_effect(model)]

@@ -43,7 +43,7 @@ def test_own_file_in_then_the_saved_model_on_the_next_file(command, tmp_path):
     edges = pd.DataFrame({"source": [IDS[0]] * 10 + IDS[1:4], "target": IDS[1:] + IDS[2:5]})
     edges.to_csv(tmp_path / "mäy [1].csv", index=False)
     edges[::-1].to_csv(tmp_path / "june.csv", index=False)
-    arguments = "dataset=file", "dataset.edges='mäy [1].csv'", "model=roles", "model.K=2", "out=may"
+    arguments = "dataset=file", "dataset.edges=mäy [1].csv", "model=roles", "model.K=2", "out=may"
     process = command(tmp_path, *arguments, launcher=("-X", "importtime"))
     assert process.returncode == 0, process.err[-500:]
     assert " torch" not in process.err and " dgl" not in process.err
@@ -85,7 +85,7 @@ def test_each_job_of_a_sweep_has_its_own_folder(command, tmp_path):
         (["export=svg"], "graphml or gexf"),
         (["model=gcn", "nodes=[1]"], "nodes needs roles"),
         (["eval=all"], "eval must be one of"),
-        (["dataset=file", "dataset.edges=a(1).csv"], "quote the value"),
+        (["eval=ä"], "quote the value"),
     ],
 )
 def test_a_bad_setting_is_one_line_and_loads_nothing_heavy(command, tmp_path, arguments, message):
@@ -156,3 +156,10 @@ def test_ids_on_the_command_line_stay_text(command, tmp_path):
     assert process.returncode == 0, process.err
     config = OmegaConf.load(tmp_path / "o" / "config.yaml")
     assert list(config.nodes) == asked
+
+
+def test_errors_and_advice_name_the_commands_keys(command, tmp_path):
+    (tmp_path / "e(1).csv").write_text("source,target,amount\na,b,5\nb,c,7\nc,a,1\nc,d,2\n")
+    job = "dataset=file", "dataset.edges=e(1).csv", "model=roles", "out=out"
+    assert "set dataset.weight=amount" in command(tmp_path, *job).out
+    assert "dataset.features" in command(tmp_path, *job, "dataset.features=absent.csv").err

@@ -46,20 +46,23 @@ def test_overlapping_fits_run_on_one_blas_thread_and_give_the_others_back(ring, 
 
 
 FORKING = """
-import multiprocessing, torch
-from stone.runtime.threads import torch_threads
+import multiprocessing, sys, stone
+
+graph = stone.load_dataset("ring", n=100)
+model = stone.GraphSTONE(K=3, dim=256, max_steps=2, threads=2).fit(graph)
+model.save(sys.argv[1])
 
 def work():
-    with torch_threads(2):
-        assert torch.ones(2**20).exp().sum() > 0
+    stone.GraphSTONE.load(sys.argv[1]).transform(graph)
+    model.fit(graph)
 
-work()
 child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
 child.start()
-child.join(60)
+child.join(120)
 print(child.exitcode)
 """
 
 
-def test_torch_works_in_a_child_forked_after_it_ran_on_several_threads():
-    assert subprocess.check_output([sys.executable, "-c", FORKING], text=True) == "0\n"
+def test_a_child_forked_after_a_fit_on_several_threads_can_load_transform_and_fit(tmp_path):
+    arguments = [sys.executable, "-c", FORKING, tmp_path / "model"]
+    assert subprocess.check_output(arguments, text=True) == "0\n"
