@@ -7,24 +7,24 @@ import numpy as np
 import torch
 
 from bench.peers.timing import best_seconds
-from bench.speed.walks import LENGTH, NUM_WALKS, power_law_graph
+from bench.speed.walks import ANONYMOUS, ROOTED, Kind, power_law_graph
 from stone import Graph, GraphSTONE, StoneError, load_dataset, walk
 from stone.evaluate.protocols import Evaluation
 
 TORCH_BATCHES = (2**20, 2**22, 2**24)  # walks at a time; torch gets the best of these
 
 
-def torch_walks(graph: Graph, batch: int, device: str) -> None:
+def torch_walks(graph: Graph, kind: Kind, batch: int, device: str) -> None:
     """The same number of walks in batched torch calls. They are neither counted nor copied back."""
     indptr = torch.from_numpy(graph.indptr).to(device)
     # One spare entry, for an isolated last node to point at.
     indices = torch.nn.functional.pad(torch.from_numpy(graph.indices).to(device), (0, 1))
     degrees = indptr.diff()
     for nodes in torch.arange(graph.num_nodes, dtype=torch.int32, device=device).split(
-        batch // NUM_WALKS
+        batch // kind.num_walks
     ):
-        path = [nodes.repeat_interleave(NUM_WALKS)]
-        for _ in range(LENGTH):
+        path = [nodes.repeat_interleave(kind.num_walks)]
+        for _ in range(kind.length):
             degree = degrees[path[-1]]
             choice = (torch.rand(len(degree), device=device) * degree).to(degree.dtype)
             path.append(torch.where(degree > 0, indices[indptr[path[-1]] + choice], path[-1]))
@@ -32,25 +32,35 @@ def torch_walks(graph: Graph, batch: int, device: str) -> None:
         torch.cuda.synchronize()
 
 
-def compare_walks(graph: Graph, device: str, repeats: int) -> None:
-    def count(where: str) -> walk.PatternCounts:
-        return walk.count_patterns(graph, NUM_WALKS, LENGTH, device=where)
+def arrays_of(found: object) -> list[np.ndarray]:
+    if isinstance(found, walk.PatternCounts):
+        return [found.patterns, found.counts.indptr, found.counts.indices, found.counts.data]
+    return [np.asarray(found)]
 
-    found, expected = count(device), count("cpu")
-    if not np.array_equal(found.patterns, expected.patterns) or (
-        (found.counts != expected.counts).nnz
-    ):
-        raise SystemExit(f"the counts on {device} differ from the CPU's")
-    ours = best_seconds(lambda: count(device), repeats)
-    theirs = min(
-        best_seconds(partial(torch_walks, graph, batch, device), repeats) for batch in TORCH_BATCHES
-    )
-    steps = graph.num_nodes * NUM_WALKS * LENGTH
-    print(f"{graph.num_nodes:,} nodes and {graph.num_edges:,} edges; the counts equal the CPU's.\n")
-    print(f"| on {device}, transfers included | seconds | billion steps a second |")
-    print("| --- | --- | --- |")
-    for name, seconds in [("count_patterns", ours), ("batched torch, walks only", theirs)]:
-        print(f"| {name} | {seconds:.3f} | {steps / seconds / 1e9:.2f} |")
+
+def compare_walks(graph: Graph, device: str, repeats: int) -> None:
+    print(f"{graph.num_nodes:,} nodes and {graph.num_edges:,} edges.\n")
+    print(f"| on {device}, transfers included | walks | seconds | billion steps a second |")
+    print("| --- | --- | --- | --- |")
+    for kind in (ANONYMOUS, ROOTED):
+        found, expected = (arrays_of(kind.count(graph, device=where)) for where in (device, "cpu"))
+        if not all(map(np.array_equal, found, expected)):
+            raise SystemExit(f"the {kind.name} counts on {device} differ from the CPU's")
+        ours = best_seconds(partial(kind.count, graph, device=device), repeats)
+        theirs = min(
+            best_seconds(partial(torch_walks, graph, kind, batch, device), repeats)
+            for batch in TORCH_BATCHES
+        )
+        size, steps = (
+            f"{kind.num_walks} × {kind.length}",
+            graph.num_nodes * kind.num_walks * kind.length,
+        )
+        for name, seconds in [
+            (f"{kind.name} walks, counted", ours),
+            ("batched torch, walks only", theirs),
+        ]:
+            print(f"| {name} | {size} | {seconds:.3f} | {steps / seconds / 1e9:.2f} |")
+    print("\nThe counts equal the CPU's.")
 
 
 def compare_scores(name: str, device: str) -> None:

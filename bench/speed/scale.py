@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from bench.graphs import power_law
 from bench.speed.command import edge_file, timed_command
-from bench.speed.walks import NUM_WALKS, sample_starts, time_dgl
+from bench.speed.walks import ANONYMOUS, sample_starts, time_dgl
 from bench.tables import markdown
 from stone import StructuralTopics, load_dataset, read_graph
 from stone.runtime.threads import resolve_threads
@@ -23,9 +23,9 @@ def table(quick: bool) -> str:
         for nodes, num_edges in sizes:
             arguments = [*edge_file(edges, power_law(nodes, num_edges)), "eval=none"]
             graph = read_graph(edges)
-            starts = sample_starts(graph, 20_000)
-            sampled, _ = time_dgl(graph, starts, resolve_threads(None), repeats=1)
-            walking = sampled * graph.num_nodes * NUM_WALKS / len(starts)
+            starts = sample_starts(graph, 20_000, ANONYMOUS.num_walks)
+            sampled, _ = time_dgl(graph, starts, ANONYMOUS.length, resolve_threads(None), repeats=1)
+            walking = sampled * graph.num_nodes * ANONYMOUS.num_walks / len(starts)
             jobs = {"`roles`": ["model=roles"]}
             if nodes <= 10**6:
                 np.save(

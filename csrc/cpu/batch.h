@@ -5,14 +5,17 @@
 #include <cstdint>
 
 #include "cpu/graph.h"
-#include "cpu/simd.h"
+#include "cpu/lanes.h"
 #include "job.h"
 #include "shared/step.h"
 
 namespace stone::cpu {
 
 // More lanes hide more memory latency, until the batch outgrows the L1 cache.
-constexpr int kLanes = 208;
+constexpr int kLanes = 13 * kVectorLanes;
+
+// A graph this small stays in the cache, where prefetching only costs time.
+constexpr int64_t kMaxCachedEdges = 1 << 18;
 
 class alignas(64) Batch {
  public:
@@ -28,13 +31,37 @@ class alignas(64) Batch {
   void walk(const Graph& graph, int length, const Job& job) {
     graph.visit([&](const auto& csr) {
       run_vectorised(job, [&] {
-        for (int step = 1; step <= length; ++step) move(csr, step);
+        const int64_t num_edges = csr.indptr[graph.num_nodes()];
+        const bool is_cached = !csr.slots && 0 < num_edges && num_edges <= kMaxCachedEdges;
+        for (int step = 1; step <= length; ++step) {
+          is_cached ? move_in_cache(csr, step) : move(csr, step);
+        }
       });
     });
   }
 
  private:
   Stream stream(int lane) const { return {origins_[lane], salts_[lane]}; }
+
+  // The same step as `move`, in vectors. A walk that has ended reads node 0 and edge 0 in vain.
+  template <class Offset>
+  void move_in_cache(const Csr<Offset> csr, int step) {
+    alignas(64) Offset edges[kLanes], ends[kLanes];
+    alignas(64) int32_t nodes[kLanes], has_ended[kLanes];
+    const int32_t* from = path[step - 1];
+    for (int lane = 0; lane < kLanes; ++lane) nodes[lane] = std::max(from[lane], 0);
+    gather_ranges(csr.indptr, nodes, kLanes, edges, ends);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const auto degree = static_cast<uint32_t>(ends[lane] - edges[lane]);
+      const Offset edge = edges[lane] + below(edge_word(stream(lane), step), degree);
+      has_ended[lane] = (from[lane] == kDeadEnd) | (degree == 0);
+      edges[lane] = has_ended[lane] ? 0 : edge;
+    }
+    gather(csr.indices, edges, kLanes, nodes);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      path[step][lane] = has_ended[lane] ? kDeadEnd : nodes[lane];
+    }
+  }
 
   template <class Offset>
   void move(const Csr<Offset> csr, int step) {

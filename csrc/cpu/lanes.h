@@ -23,13 +23,27 @@ template <class T, class Index>
   for (int lane = 0; lane < size; ++lane) prefetch(table, positions[lane]);
 }
 
+// Keeps a loop scalar, since GCC's imitation of a vector gather is slower.
+template <class T>
+[[gnu::always_inline]] inline T in_register(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <class T, class Index>
 void gather(const T* table, const Index* positions, int size, T* __restrict out) {
 #pragma GCC unroll 8
+  for (int lane = 0; lane < size; ++lane) out[lane] = in_register(table[positions[lane]]);
+}
+
+template <class Offset>
+void gather_ranges(const Offset* indptr, const int32_t* nodes, int size, Offset* __restrict begins,
+                   Offset* __restrict ends) {
+#pragma GCC unroll 8
   for (int lane = 0; lane < size; ++lane) {
-    T value = table[positions[lane]];
-    asm("" : "+r"(value));  // keeps the loop scalar: GCC's imitation of a vector gather is slower
-    out[lane] = value;
+    const Offset* const range = indptr + nodes[lane];
+    begins[lane] = in_register(range[0]);
+    ends[lane] = in_register(range[1]);
   }
 }
 

@@ -44,8 +44,7 @@ class RootedBatch {
   }
 
   void choose_edges(int step) {
-    gather(csr_.indptr, nodes_, size_, first_edges_);
-    gather(csr_.indptr + 1, nodes_, size_, edges_);
+    gather_ranges(csr_.indptr, nodes_, size_, first_edges_, edges_);
     const Stream stream = stream_;
     for (int lane = 0, lanes = whole_vectors(size_); lane < lanes; ++lane) {
       const Offset degree = edges_[lane] - first_edges_[lane];

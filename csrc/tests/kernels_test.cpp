@@ -101,6 +101,48 @@ void each_node_of_a_clique_is_in_a_triangle_with_every_pair() {
   CHECK(std::count(triangles.begin(), triangles.end(), (kSize - 1) * (kSize - 2) / 2) == kSize);
 }
 
+void every_width_is_multiplied_as_by_the_plain_loop() {
+  const TestGraph graph = TestGraph::random(50, true);
+  for (int64_t width = 0; width <= 130; ++width) {
+    std::vector<float> dense(50 * width), expected;
+    for (size_t i = 0; i < dense.size(); ++i) dense[i] = 1.0f / (1 + i % 97);
+    for (int64_t cell = 0; cell < 50 * width; ++cell) {
+      double sum = 0;
+      for (int edge = graph.indptr[cell / width]; edge < graph.indptr[cell / width + 1]; ++edge) {
+        sum += double{graph.weights[edge]} * dense[graph.indices[edge] * width + cell % width];
+      }
+      expected.push_back(static_cast<float>(sum));
+    }
+    for (const Simd simd : {Simd::kBaseline, Simd::kAvx2, Simd::kAvx512}) {
+      Job job{1, simd};
+      std::vector<float> found(dense.size());
+      cpu::multiply({graph.wide_indptr.data(), graph.indices.data(), graph.weights.data(),
+                     dense.data(), 50, 50, width},
+                    found.data(), job);
+      CHECK(found == expected);
+    }
+  }
+}
+
+void a_graph_too_large_for_the_cache_is_walked_by_the_same_steps() {
+  for (const int32_t size : {100, static_cast<int32_t>(cpu::kMaxCachedEdges / 2)}) {
+    const TestGraph graph = TestGraph::random(size, true);
+    CHECK((graph.indices.size() > cpu::kMaxCachedEdges) == (size > 100));
+    const Csr<int32_t> csr{graph.indptr.data(), graph.indices.data(), nullptr};
+    Job job;
+    const auto walks =
+        cpu::sample_walks(graph.prepare(false), {graph.nodes.data(), 100, 9, 6, 7}, job);
+    for (int32_t index = 0; index < 100 * 9; ++index) {
+      const Stream stream =
+          walk_stream(Stream::of(root_key(7, Purpose::kWalks), index / 9), index % 9);
+      const int32_t* const path = &walks[index * 7];
+      for (int step = 1; step <= 6; ++step) {
+        CHECK(path[step] == csr.follow(csr.choose_edge(path[step - 1], edge_word(stream, step))));
+      }
+    }
+  }
+}
+
 void an_exception_on_any_worker_reaches_the_caller() {
   for (const int worker : {0, 1}) {
     Job job{2};
@@ -123,5 +165,7 @@ int main() {
   pairs_one_step_apart_are_edges();
   sampled_edges_are_distinct_and_belong_to_their_node();
   each_node_of_a_clique_is_in_a_triangle_with_every_pair();
+  every_width_is_multiplied_as_by_the_plain_loop();
+  a_graph_too_large_for_the_cache_is_walked_by_the_same_steps();
   an_exception_on_any_worker_reaches_the_caller();
 }
