@@ -39,7 +39,12 @@ class Encoding:
     @property
     def width(self) -> int:
         """The number of columns that ``apply`` returns."""
-        return self.count - len(self.categories) + self._category_width + len(self.flagged)
+        return self.count - len(self.categories) + self.indicators
+
+    @property
+    def indicators(self) -> int:
+        """How many of those, the last, stand for categories and gaps."""
+        return self._category_width + len(self.flagged)
 
     def check(self, graph: Graph) -> None:
         """Refuse a graph that lacks one of the fitted columns."""

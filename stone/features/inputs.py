@@ -72,7 +72,8 @@ class InputMap:
             self.columns = sources.common_columns(features[sample])
             features = features[:, self.columns]
         if settings.feature_scaling == "balanced" and source != "position":
-            self.scaling = fit_scaling(features, sample)
+            indicators = self.encoding.indicators if self.encoding and self.columns is None else 0
+            self.scaling = fit_scaling(features, sample, indicators)
         if settings.reduce_to is None:
             self.shares = choose_shares(settings, source, features.shape[1], Evidence(1))
         else:

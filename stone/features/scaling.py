@@ -12,6 +12,7 @@ from stone.linalg.rows import Matrix, blocks, blocks_by_entries, dense
 _FEWEST_WORDS = 48  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
 _LARGEST_COUNT = 100  # times the column's typical one
 _BELL_SHAPED = 0.95  # the least correlation of a column's sorted values with a normal curve's
+_LEAST_SPREAD = 0.75  # of a scaled measurement; a bell-shaped one has a little more
 _KNOTS = 128
 _CELLS_AT_ONCE = 2**19
 _MOST_RARE_COLUMNS, _ROWS_PER_RARE_COLUMN = 256, 8
@@ -32,6 +33,7 @@ class Scaling:
     factor: np.ndarray  # (F,) float64
     rarity: np.ndarray  # (F,) float64: the square of a typical count, once scaled
     ceiling: np.ndarray  # (F,) float32: the largest count that is believed
+    gain: np.ndarray  # (F,) float32: gives a rare flag the spread that pulling in its tail took
     ranked: np.ndarray  # (R,) positions among the measurements
     curves: np.ndarray  # (R, 2, knots) float64: rising values, and the scores that they get
 
@@ -60,38 +62,39 @@ class Scaling:
             values[:, column] = np.interp(values[:, column], knots, scores)
         values -= self.shift[columns]
         values *= self.factor[columns]
-        return np.arcsinh(values.clip(-1e38, 1e38, out=values), dtype=np.float32)
+        return (
+            np.arcsinh(values.clip(-1e38, 1e38, out=values), dtype=np.float32) * self.gain[columns]
+        )
 
 
-def fit_scaling(features: Matrix, sample: np.ndarray) -> Scaling:
-    """Learn a ``Scaling``: sizes from all the rows, and shapes from those in ``sample``."""
+def fit_scaling(features: Matrix, sample: np.ndarray, indicators: int = 0) -> Scaling:
+    """Learn a ``Scaling``: sizes from all the rows, and shapes from those in ``sample``.
+
+    The last ``indicators`` columns stand for categories and gaps. A rare one of those stays
+    faint, or a column of many categories would drown the others.
+    """
     rows, width = features.shape
     present = _present(features)
     is_count = present < rows / 2
-    if np.count_nonzero(is_count) < _FEWEST_WORDS:
-        is_count[:] = False
+    for group in np.split(is_count, [width - indicators]):
+        group &= np.count_nonzero(group) >= _FEWEST_WORDS
     rarity = np.log((1 + rows) / (1 + present)) + 1
     typical = _typical_sizes(features, is_count, present)
     shift, factor = np.zeros(width), np.where(present > 0, np.sqrt(rarity / typical), 0)
     ceiling = np.minimum(_LARGEST_COUNT * typical, np.finfo(np.float32).max).astype(np.float32)
 
-    measured, ranked, curves = np.flatnonzero(~is_count), [], []
+    measured, gain, curves = np.flatnonzero(~is_count), np.ones(width, np.float32), {}
     normal = ndtri((np.arange(len(sample)) + 0.5) / len(sample))
     for part in blocks(len(measured), max(1, 8 * _CELLS_AT_ONCE // rows)):
-        group = np.ascontiguousarray(dense(features[:, measured[part]]).T)
-        for position, values in enumerate(group, part.start):
-            low, high, seen = values.min(), values.max(), np.sort(values[sample])
-            mean, deviation = values.mean(dtype=np.float64), values.std(dtype=np.float64)
-            has_levels = ((values > low) & (values < high)).any()  # a flag's ranks say no more
-            if has_levels and (seen - mean) @ normal < _BELL_SHAPED * deviation * len(seen):
-                ranked.append(position)
-                curves.append(_rank_curve(np.r_[low, seen, high]))
-                scores = np.interp(seen, *curves[-1])
-                mean, deviation = scores.mean(), max(scores.std(), 0.1)
+        columns = np.ascontiguousarray(dense(features[:, measured[part]]).T)
+        for position, values in enumerate(columns, part.start):
             column = measured[position]
-            shift[column], factor[column] = mean, 1 / deviation if high > low else 0
-    shapes = np.array(ranked, np.int64), np.array(curves, np.float64).reshape(-1, 2, _KNOTS)
-    return Scaling(is_count, shift, factor, rarity, ceiling, *shapes)
+            shift[column], factor[column], gain[column], curve = _fit_column(values, sample, normal)
+            if curve is not None:
+                curves[position] = curve
+    gain[width - indicators :] = 1
+    shapes = np.array([*curves], np.int64), np.reshape([*curves.values()], (-1, 2, _KNOTS))
+    return Scaling(is_count, shift, factor, rarity, ceiling, gain, *shapes)
 
 
 def fitting_rows(features: Matrix, seed: int) -> np.ndarray:
@@ -113,9 +116,29 @@ def scaling_from_format_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray
     """A format-1 scaling's arrays as today's: it capped no count and ranked no column."""
     return arrays | {
         "ceiling": np.full(len(arrays["shift"]), np.inf, np.float32),
+        "gain": np.ones(len(arrays["shift"]), np.float32),
         "ranked": np.empty(0, np.int64),
         "curves": np.empty((0, 2, _KNOTS)),
     }
+
+
+def _fit_column(
+    values: np.ndarray, sample: np.ndarray, normal: np.ndarray
+) -> tuple[float, float, float, np.ndarray | None]:
+    """A measurement's shift, factor, gain and curve. ``normal`` is a sorted, normal sample."""
+    low, high, seen = values.min(), values.max(), np.sort(values[sample])
+    mean, deviation = values.mean(dtype=np.float64), values.std(dtype=np.float64)
+    if low == high:
+        return mean, 0, 1, None
+    if (seen - mean) @ normal >= _BELL_SHAPED * deviation * len(seen):
+        return mean, 1 / deviation, 1, None
+    curve = None
+    if ((values > low) & (values < high)).any():  # a flag's ranks say no more than it does
+        curve = _rank_curve(np.r_[low, seen, high])
+        seen = np.interp(seen, *curve)
+        mean, deviation = seen.mean(), max(seen.std(), 0.1)
+    spread = np.arcsinh((seen - mean) / deviation).std() if seen[0] < seen[-1] else 1
+    return mean, 1 / deviation, max(1, _LEAST_SPREAD / spread), curve
 
 
 def _rank_curve(ordered: np.ndarray) -> np.ndarray:

@@ -43,12 +43,15 @@ def test_an_awkward_column_reaches_the_embedding(unrelated, kind):
 
 
 @pytest.mark.parametrize("usual", [0, 1])
-def test_a_flag_that_the_sample_misses_reaches_the_embedding(unrelated, monkeypatch, usual):
+@pytest.mark.parametrize("towns", [1, 40, 100])
+def test_a_flag_that_the_sample_misses_reaches_the_embedding(unrelated, monkeypatch, usual, towns):
     monkeypatch.setattr(axes, "SAMPLE_SIZE", 500)
     rare = np.isin(
         np.arange(NODES), np.setdiff1d(range(NODES), axes.sample_rows(np.arange(NODES), 0))[::75]
     )
-    features = np.column_stack([np.random.default_rng(0).normal(size=(NODES, 4)), rare != usual])
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame(rng.normal(size=(NODES, 4)), columns=list("abcd"))
+    features = features.assign(flag=rare != usual, town=pd.Categorical(rng.choice(towns, NODES)))
     embeddings = GraphSTONE(threads=1).fit_transform(as_graph(unrelated, features=features))
     probe = LogisticRegression().fit(embeddings[:1000], rare[:1000])
     assert roc_auc_score(rare[1000:], probe.decision_function(embeddings[1000:])) > 0.97

@@ -36,6 +36,9 @@ from stone.graph.node_data import PLACES, without_columns
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 UNIT = r"^([-+−]?)[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹%]$"
+WHOLE_NUMBER = (
+    r"^-?([0-9]{1,15}([.,]0+)?|[0-9](\.[0-9]+)?[eE]\+[0-9]+)$"  # as savetxt writes it too
+)
 # Among text labels these may be classes: North America, or no symptoms.
 MISSING_TEXT = tuple(word for word in MISSING if word not in ("na", "none", "-"))
 
@@ -96,7 +99,7 @@ def label_column(table: Table, column: int) -> Any:
         return cells.to_numpy()
     if table.layout.width > 2 and (truths := _truth_values(cells)) is not None:
         return truths
-    if pc.all(pc.match_substring_regex(without_missing(cells), "^-?[0-9]{1,15}([.,]0+)?$")).as_py():
+    if pc.all(pc.match_substring_regex(without_missing(cells), WHOLE_NUMBER)).as_py():
         return table.numbers(column)
     return pc.utf8_normalize(without_missing(cells, MISSING_TEXT), "NFC").to_pandas()
 
