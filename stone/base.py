@@ -196,9 +196,9 @@ class Estimator(TopicSettings, BaseEstimator, ABC, Generic[Found]):
     def _output_names(self) -> list[str]:
         return [f"dim_{number}" for number in range(self.dim)]
 
+    @abstractmethod
     def _role_table(self) -> pd.DataFrame | None:
         """The roles of the fitted graph, if the model has any."""
-        return None
 
     @classmethod
     def _from_format_1(

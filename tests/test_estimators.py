@@ -1,10 +1,12 @@
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -32,6 +34,28 @@ def test_rows_follow_the_graphs_own_order_with_the_same_values(model, communitie
     analysis = model.analyse(shuffled)
     for frame in (analysis.embeddings, analysis.roles.misfit, analysis.roles.measurements):
         assert frame.index.equals(communities.ids[order])
+
+
+def test_a_networkx_graph_gets_its_rows_in_its_own_order(model):
+    graph = nx.les_miserables_graph()
+    assert model.fit_transform(graph).index.tolist() == list(graph) != sorted(graph)
+    analysis = model.analyse(graph)
+    assert analysis.explain("Valjean").measurements["value"]["degree"] == graph.degree["Valjean"]
+
+
+def test_the_output_is_named_and_the_roles_are_described(model, ring):
+    with pytest.raises(NotFittedError):
+        model.get_feature_names_out()
+    assert list(model.fit_transform(ring)) == model.get_feature_names_out().tolist()
+    sizes = model.predict(ring).value_counts().to_dict()
+    assert model.describe()["size"].to_dict() == model.describe(ring)["size"].to_dict() == sizes
+
+
+@pytest.mark.parametrize("kind", [StructuralTopics, GraphSTONE])
+def test_help_explains_every_parameter_and_no_other(kind):
+    entries = parameter_entries(kind)
+    assert set(entries) == set(kind().get_params())
+    assert all(entry.partition("\n")[2].strip() for entry in entries.values())
 
 
 def test_fit_predict_is_fit_then_predict(model, ring):
