@@ -231,7 +231,7 @@ def test_degenerate_graphs_give_a_finite_page_that_names_the_empty_roles(name):
     analysis = stone.StructuralTopics(K=5).fit_analyse(graph)
     html = render_report(graph, analysis, {}, nodes=graph.ids[-1:])
     assert not re.search(r"(?<![a-z])(nan|inf)(?![a-gi-z])", html)
-    assert ("no node mainly belongs to" in html) == (analysis.roles.table["size"] == 0).any()
+    assert ("No node belongs mainly to" in html) == (analysis.roles.table["size"] == 0).any()
     assert ("isolated: 6 nodes" in html) == (name == "isolated nodes")
 
 
