@@ -1,5 +1,6 @@
 """What a role's card says: its name, its rule, its usual ranges and the roles that it links to."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from stone.roles.analysis import NO_ROLE
 from stone.roles.glossary import GLOSSARY, plainest, say, show_range
 
 MANY_ROLES = 20  # past this, each role gets fewer and smaller drawings, to bound the page's size
+_COUNTS = ("degree", "in_degree", "out_degree", "triangles")
 _FIRST = ("degree", "in_degree", "out_degree", "weight", "in_weight", "out_weight")
 
 
@@ -99,12 +101,16 @@ def measurements_in(rule: str) -> list[str]:
 def word_in_words(word: str) -> str:
     """One of the topic model's words, for someone who does not know the model.
 
-    >>> word_in_words("degree above 8"), word_in_words("0-1-2-0")
-    ('over 8 links', 'a walk that goes round a triangle through the start (0-1-2-0)')
+    >>> word_in_words("degree above 11.3"), word_in_words("0-1-2-0")
+    ('at least 12 links', 'a walk that goes round a triangle through the start (0-1-2-0)')
     """
     if is_pattern(word):
         return f"a walk that {pattern_in_words(word)} ({word})"
     match word.split():
+        case [name, "above", number] if name in _COUNTS:
+            return say(name, low=math.floor(float(number)) + 1)
+        case [name, "below", number] if name in _COUNTS:
+            return say(name, high=math.ceil(float(number)) - 1)
         case [name, "above", number] if name in GLOSSARY:
             return say(name, low=float(number)).replace("at least", "over")
         case [name, "below", number] if name in GLOSSARY:

@@ -50,6 +50,7 @@ def unusual_groups(roles: Roles) -> dict[str, Any]:
     return {
         "nodes": len(unusual),
         "groups": unusual["group"].nunique(),
+        "by_role": unusual["role"].value_counts().to_dict(),
         "drawn": groups[:_GROUPS_DRAWN],
         "listed": groups[_GROUPS_DRAWN:],
     }

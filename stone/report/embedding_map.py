@@ -148,18 +148,19 @@ def _dots_by_role(points: np.ndarray, role: np.ndarray, radius: float) -> list[S
     order = sorted(largest_first, key=lambda number: 0 <= number < len(COLOURS))
     dots: list[Shape] = [Dots(points[role == n], radius, colour_of(n), 0.75) for n in order]
     badges: list[Shape] = []
-    taken: list[np.ndarray] = []
+    leaders: list[np.ndarray] = []  # each runs from a role's middle to its badge
     for number in reversed(largest_groups(role, _MOST_BADGES)):
         members = points[role == number]
         middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
-        taken.append(_clear_spot(middle, points, 1 / sizes[places], taken))
-        dots.append(Lines(np.array([[middle, taken[-1]]]), MUTED, 0.8))
-        badges += [Dots(taken[-1][None], _BADGE + 1.2, WHITE), *badge(taken[-1], _BADGE, number)]
+        spot = _clear_spot(middle, points, 1 / sizes[places], leaders)
+        leaders.append(np.array([middle, spot]))
+        dots.append(Lines(leaders[-1][None], MUTED, 0.8))
+        badges += [Dots(spot[None], _BADGE + 1.2, WHITE), *badge(spot, _BADGE, number)]
     return dots + badges
 
 
 def _clear_spot(
-    near: np.ndarray, points: np.ndarray, shares: np.ndarray, taken: list[np.ndarray]
+    near: np.ndarray, points: np.ndarray, shares: np.ndarray, leaders: list[np.ndarray]
 ) -> np.ndarray:
     """Where a badge hides least. Each point counts for its share of its role."""
     reach = np.repeat([20, 30, 42, 56, 72], 12)
@@ -168,6 +169,10 @@ def _clear_spot(
     centres = spots @ [1, 1j]
     hidden = np.abs(centres[:, None] - points @ [1, 1j]) < _BADGE + 4
     cost = hidden @ shares + reach / 1500
-    for other in taken:
-        cost += 10 * (np.abs(centres - other @ [1, 1j]) < 2 * _BADGE + 3)
+    lines = np.linspace(near @ [1, 1j], centres, 9)
+    for start, badge_at in (leader @ [1, 1j] for leader in leaders):
+        cost += 10 * (np.abs(centres - badge_at) < 2 * _BADGE + 3)
+        # A line that runs under another role's badge would seem to be that role's.
+        cost += 0.2 * (np.abs(lines - badge_at) < _BADGE + 2).any(axis=0)
+        cost += 0.2 * (np.abs(np.linspace([start], badge_at, 9) - centres) < _BADGE + 2).any(axis=0)
     return spots[cost.argmin()]

@@ -50,6 +50,7 @@ def test_every_measurement_is_recognised_in_a_reason():
     ("word", "words"),
     [
         ("cycles_4 below 0.1", "under 10% of walks closing a loop of 4"),
+        ("degree below 1.41", "at most 1 link"),
         ("in_weight above 1e+04", "incoming weight of over 10,000"),
         ("0-1-2-1-3", "doubles back further out"),
         ("0-1-0-2-3-4-0", "goes round a square through the start"),
@@ -88,6 +89,14 @@ def test_unusual_nodes_come_in_groups_with_a_reason_and_are_never_examples(read,
     mule = unusual[unusual.index.str.startswith("mule")].iloc[0]
     assert f"{mule.name} and 2 like it {sentence(mule.reason.split('. ')[0])}." in page.text
     assert not set(unusual.index) & set(page.within("roles").replace(",", " ").split())
+
+
+def test_a_role_of_unusual_nodes_says_so_in_place_of_examples(read, trade, invent_analysis):
+    graph, _ = trade
+    analysis = invent_analysis(graph, 2, role=graph.ids.str.startswith("mule").astype(int))
+    card = read(render_report(graph, analysis, {})).within("role-1")
+    assert "Unusual members all" in card
+    assert "mule" not in card
 
 
 def test_a_node_that_was_asked_for_gets_one_card(read, trade):
@@ -239,7 +248,8 @@ def test_words_that_are_not_walks_are_listed_and_not_drawn(read, invent_analysis
     graph = DEGENERATE["one edge"]
     analysis = invent_analysis(graph, 1, lambda role: ["degree above 3", "node 00ab"])
     assert (
-        "telling traits: over 3 links, node 00ab" in read(render_report(graph, analysis, {})).text
+        "telling traits: at least 4 links, node 00ab"
+        in read(render_report(graph, analysis, {})).text
     )
 
 
