@@ -31,7 +31,8 @@ find_package(Threads REQUIRED)
 add_library(stone_cpu STATIC
   csrc/cpu/assemble.cpp csrc/cpu/count.cpp csrc/cpu/graph.cpp csrc/cpu/multiply.cpp
   csrc/cpu/neighbours.cpp csrc/cpu/pairs.cpp csrc/cpu/parallel.cpp csrc/cpu/returns.cpp
-  csrc/cpu/triangles.cpp csrc/cpu/walks.cpp)
+  csrc/cpu/triangles.cpp csrc/cpu/walks.cpp
+  csrc/cpu/distinct.cpp csrc/cpu/merge.cpp)
 target_include_directories(stone_cpu PUBLIC csrc)
 target_link_libraries(stone_cpu PUBLIC Threads::Threads)
 

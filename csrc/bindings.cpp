@@ -8,7 +8,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "cpu/distinct.h"
 #include "cpu/kernels.h"
+#include "cpu/merge.h"
 #include "cuda/counter.h"
 
 namespace py = pybind11;
@@ -248,6 +250,46 @@ Array<float> multiply(const Array<int64_t>& indptr, const Array<int32_t>& indice
   return result;
 }
 
+py::tuple merge_edges(const Array<int32_t>& sources, const Array<int32_t>& targets,
+                      const Array<float>& weights, py::handle num_nodes, bool directed,
+                      py::handle threads) {
+  require(sources.size() == targets.size() && sources.size() == weights.size(),
+          "each edge needs a source, a target and a weight");
+  const auto nodes = setting<int32_t>("num_nodes", num_nodes, 0, kMaxInt32 - 1);
+  const cpu::EdgeList edges{sources.data(), targets.data(), weights.data(),
+                            sources.size(), nodes,          directed};
+  auto merged = run_kernel([&](Job& job) { return cpu::merge_edges(edges, job); },
+                           check_threads(threads), Simd::kBaseline);
+  return py::make_tuple(to_numpy(std::move(merged.indptr)), to_numpy(std::move(merged.indices)),
+                        to_numpy(std::move(merged.weights)), merged.distinct_arcs);
+}
+
+// Takes (offsets, bytes) for each chunk of an Arrow column. Returns each text's number, and the
+// offsets and bytes of the distinct texts.
+py::tuple number_texts(const py::iterable& chunks, int64_t count) {
+  cpu::DistinctTexts distinct;
+  Buffer<int32_t> codes(std::max<int64_t>(count, 0));
+  int64_t done = 0;
+  for (const py::handle chunk : chunks) {
+    const auto [offsets, bytes] = chunk.cast<std::pair<Array<int32_t>, Array<uint8_t>>>();
+    const int32_t* const first = offsets.data();
+    const auto* const text = reinterpret_cast<const char*>(bytes.data());
+    const int64_t size = offsets.size() - 1;
+    require(size >= 0 && size <= count - done && first[0] >= 0 && first[size] <= bytes.size() &&
+                std::is_sorted(first, first + size + 1),
+            "a chunk's offsets must ascend within its bytes");
+    const py::gil_scoped_release without_gil;
+    distinct.add(first, text, size, codes.data() + done);
+    done += size;
+  }
+  require(done == count, "the chunks must hold `count` texts");
+  Buffer<int64_t> offsets(int64_t{distinct.size()} + 1);
+  Buffer<uint8_t> bytes(distinct.num_bytes());
+  distinct.copy_to(offsets.data(), reinterpret_cast<char*>(bytes.data()));
+  return py::make_tuple(to_numpy(std::move(codes)), to_numpy(std::move(offsets)),
+                        to_numpy(std::move(bytes)));
+}
+
 void raise_stone_error(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(thrown);
@@ -268,6 +310,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("encode_all", &encode_all, "labels"_a);
   module.def("decode_all", &decode_all, "patterns"_a);
   module.def("multiply", &multiply, "indptr"_a, "indices"_a, "values"_a, "dense"_a, "threads"_a);
+  module.def("merge_edges", &merge_edges, "sources"_a, "targets"_a, "weights"_a, "num_nodes"_a,
+             "directed"_a, "threads"_a);
+  module.def("number_texts", &number_texts, "chunks"_a, "count"_a);
   module.def("check_threads", &check_threads, "threads"_a);
   module.def("check_length", &check_length, "length"_a);
   module.def("check_num_walks", &check_num_walks, "num_walks"_a);

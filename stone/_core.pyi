@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,6 +10,17 @@ def decode_all(patterns: np.ndarray) -> np.ndarray: ...
 def multiply(
     indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, dense: np.ndarray, threads: int
 ) -> np.ndarray: ...
+def merge_edges(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    num_nodes: int,
+    directed: bool,
+    threads: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]: ...
+def number_texts(
+    chunks: Iterable[tuple[np.ndarray, np.ndarray]], count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
 def check_threads(threads: int) -> int: ...
 def check_length(length: int) -> int: ...
 def check_num_walks(num_walks: int) -> int: ...
