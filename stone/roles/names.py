@@ -20,6 +20,7 @@ class Name(NamedTuple):
 _SUBJECTS = (
     "ends of isolated pairs",
     "ends of chains",
+    "ends of pairs and chains",
     "leaves",
     "major hubs",
     "hubs",
@@ -35,8 +36,8 @@ _FLOWS = {  # the clause, and a noun that says the same
     "that only receive": "pure receivers",
     "that split what they get and send it on": None,
     "that pool what they receive and pass it on": None,
-    "that send on most links, yet receive more weight": "senders by links, receivers by weight",
-    "that receive on most links, yet send more weight": "receivers by links, senders by weight",
+    "that mostly send, with a surplus": "senders with a surplus",
+    "that mostly receive, with a deficit": "receivers with a deficit",
     "that send on most links": "senders by links",
     "that receive on most links": "receivers by links",
     "that mostly send": "senders",
@@ -49,16 +50,22 @@ _FLOWS = {  # the clause, and a noun that says the same
     "whose links mostly go both ways": None,
     "that both send and receive": "relays",
 }
-# One of these is added to tell two roles apart, or where there is nothing else to say.
-_DETAILS = (
-    "among leaves",
-    "attached to hubs",
-    "in no triangle",
-    "in triangles",
-    "among smaller nodes",
-    "next to larger nodes",
-    "of middling size",
-)
+# One of these is added to tell two roles apart, or where there is nothing else to say. Each is
+# about some measurements, and is preferred if the role's rule is too.
+_AROUND, _TRIANGLES = {"neighbour_degree", "two_step_degree"}, {"clustering", "triangles"}
+_DETAILS = {
+    "{} among leaves": _AROUND,
+    "{} attached to hubs": _AROUND,
+    "{} in no triangle": _TRIANGLES,
+    "{} in triangles": _TRIANGLES,
+    "{} far from hubs": _AROUND,
+    "{} among smaller nodes": _AROUND,
+    "{} next to larger nodes": _AROUND,
+    "mid-sized {}": {"degree"},
+}
+_SHORTER = {"hubs with more links": "larger hubs", "hubs with fewer links": "smaller hubs"}
+# Words that allow no exception need more of the members than the rest do.
+_ABSOLUTE, _NEARLY_ALL = ("that only send", "that only receive", "{} in no triangle"), 0.98
 
 
 def trait_shares(members: Columns, typical: float) -> dict[str, float]:
@@ -69,6 +76,7 @@ def trait_shares(members: Columns, typical: float) -> dict[str, float]:
     traits = {
         "ends of isolated pairs": (degree == 1) & (around < 1.01),
         "ends of chains": (degree == 1) & (np.abs(around - 2) < 0.01),
+        "ends of pairs and chains": (degree == 1) & (around < 2.01),
         "leaves": degree == 1,
         "major hubs": degree >= 5 * hub,
         "hubs": degree >= hub,
@@ -76,15 +84,16 @@ def trait_shares(members: Columns, typical: float) -> dict[str, float]:
         "corners of triangles": (clustering == 1) & (degree == 2),
         "members of dense clusters": (clustering >= 0.5) & (degree >= 3),
         "links in chains": (degree == 2) & (clustering == 0) & (around < 2.9),
-        "well-linked {}": (degree >= typical) & (middle > 1.4 * typical),
+        "well-linked {}": (degree >= typical) & (middle > max(1.4 * typical, typical + 2)),
         "sparsely linked {}": (degree <= typical) & (middle < typical / 1.4),
-        "of middling size": (degree >= typical / 2) & (degree <= 2 * typical),
-        "among leaves": around < 1.5,
-        "attached to hubs": around >= np.maximum(hub, 2 * degree),
-        "in no triangle": clustering == 0,
-        "in triangles": clustering > 0,
-        "among smaller nodes": around < degree / 1.1,
-        "next to larger nodes": around > 1.1 * degree,
+        "mid-sized {}": (degree >= typical / 2) & (degree <= 2 * typical) & (typical > 2),
+        "{} far from hubs": np.maximum(around, members["two_step_degree"]) <= max(typical, 3),
+        "{} among leaves": around < 1.5,
+        "{} attached to hubs": around >= np.maximum(hub, 2 * degree),
+        "{} in no triangle": clustering == 0,
+        "{} in triangles": clustering > 0,
+        "{} among smaller nodes": around < degree / 1.1,
+        "{} next to larger nodes": around > 1.1 * degree,
     }
     shares = {trait: float(np.mean(has)) for trait, has in traits.items()}
     return shares | _flow_shares(members) if "in_degree" in members else shares
@@ -110,10 +119,10 @@ def _flow_shares(members: Columns) -> dict[str, float]:
         traits |= {
             "that split what they get and send it on": sends & passes,
             "that pool what they receive and pass it on": receives & passes,
-            "that send on most links, yet receive more weight": sends & (balance < 0),
-            "that receive on most links, yet send more weight": receives & (balance > 0),
-            "that send on most links": sends & (np.median(balance) < 0),
-            "that receive on most links": receives & (np.median(balance) > 0),
+            "that mostly send, with a surplus": sends & (balance < -0.1),
+            "that mostly receive, with a deficit": receives & (balance > 0.1),
+            "that send on most links": sends & (np.median(balance) < -0.2),
+            "that receive on most links": receives & (np.median(balance) > 0.2),
             "that pass on what they receive": passes,
             "that send more weight than they receive": balance > 0.1,
             "that receive more weight than they send": balance < -0.1,
@@ -124,26 +133,34 @@ def _flow_shares(members: Columns) -> dict[str, float]:
 def find_names(members: list[Columns], rules: list[Rule], typical: float) -> list[Name]:
     """A name a role, no two with the same words. ``members`` may be samples."""
     names, true = [Name("", ())] * len(rules), {}
+    used = [{condition.column for condition in rule} for rule in rules]
     for number in (number for number, some in enumerate(members) if len(some["degree"])):
         shares = trait_shares(members[number], typical)
-        true[number] = {trait for trait, share in shares.items() if share >= LEAST_COVERAGE}
+        true[number] = {
+            trait
+            for trait, share in shares.items()
+            if share >= (_NEARLY_ALL if trait in _ABSOLUTE else LEAST_COVERAGE)
+        }
         names[number] = _plain_name(true[number])
     for group in _namesakes(names):
         shared = set.intersection(*(true[number] for number in group))
         for number in group:
-            names[number] = _detailed(names[number], true[number] - shared)
+            names[number] = _detailed(names[number], true[number] - shared, used[number])
     for number in true:
         if not names[number].traits:
-            names[number] = _detailed(names[number], true[number])
+            told = _detailed(names[number], true[number], used[number])
+            names[number] = told if told.traits else _detailed(told, true[number], set(GLOSSARY))
     for group in _namesakes(names):
-        used = {condition.column for number in group for condition in rules[number]}
+        in_rules = set.union(*(used[number] for number in group))
         quartiles = {
             column: {n: np.quantile(members[n][column], [0.25, 0.5, 0.75]) for n in group}
             for column in plainest(members[group[0]])
         }
-        for number, contrasts in _contrasts(group, quartiles, used).items():
+        for number, contrasts in _contrasts(group, quartiles, in_rules).items():
             title, traits = names[number]
-            names[number] = Name(f"{title}, with {_listed(contrasts)}", traits)
+            joint = " and" if " with " in title else ", with" if " that " in title else " with"
+            title += f"{joint} {_listed(contrasts)}"
+            names[number] = Name(_SHORTER.get(title, title), traits)
     return names
 
 
@@ -165,11 +182,13 @@ def _plain_name(true: set[str]) -> Name:
     return Name(title, tuple(trait for trait in (subject, flow) if trait in true))
 
 
-def _detailed(name: Name, true: set[str]) -> Name:
-    if not (detail := next((detail for detail in _DETAILS if detail in true), None)):
-        return name
-    comma = "," if " that " in name.title or "," in name.title else ""
-    return Name(f"{name.title}{comma} {detail}", (*name.traits, detail))
+def _detailed(name: Name, true: set[str], used: set[str]) -> Name:
+    for detail, columns in _DETAILS.items():
+        sized = detail == "mid-sized {}" and set(name.traits) & set(_SUBJECTS)
+        if detail in true and columns & used and not sized:
+            comma = "," if detail.startswith("{}") and " that " in name.title else ""
+            return Name(detail.format(name.title + comma), (*name.traits, detail))
+    return name
 
 
 def _namesakes(names: list[Name]) -> list[list[int]]:
@@ -194,7 +213,7 @@ def _contrasts(
                 clearness = min((above[1] - below[1]) / (np.ptp(below) + np.ptp(above) + 1e-30), 1)
                 evenness = min(cut, len(group) - cut) / len(group)
                 merit = clearness + evenness + 0.3 * (column in used)
-                splits.append((merit - 0.15 * GLOSSARY[column].obscurity, column, ranked, cut))
+                splits.append((merit - 0.25 * GLOSSARY[column].obscurity, column, ranked, cut))
     if not splits:
         return {n: [f"the walks of kind {_letters(place)}"] for place, n in enumerate(group)}
     _, column, ranked, cut = max(splits, key=lambda split: split[0])

@@ -20,7 +20,7 @@ LEAST_COVERAGE = 0.8
 _SAMPLING_MARGIN = 0.04  # over four standard errors of a coverage measured on _MEMBERS nodes
 _MEMBERS, _EVERYONE = 2048, 16_384  # sample sizes
 _TAILS = np.array([0, 0.005, 0.015, 0.03, 0.05, 0.075, 0.1, 0.13, 0.16, 0.195])
-_CONDITION_PRICE, _OBSCURITY_PRICE, _DIGIT_PRICE = 0.008, 0.007, 0.004  # in F1
+_CONDITION_PRICE, _OBSCURITY_PRICE, _DIGIT_PRICE = 0.02, 0.018, 0.005  # in F1
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
 
 
@@ -95,7 +95,8 @@ def find_rules(columns: Columns, role: np.ndarray, count: int) -> list[Rule]:
             continue
         inside = rows_of(columns, some(members))
         search = _Search(inside, len(members), everyone, sampled_role != number, len(role))
-        rules.append(_with_margins(search.best(beam), inside, everyone.columns))
+        rule = _with_margins(search.best(beam), inside, everyone.columns)
+        rules.append(_with_plain_fact(rule, inside))
     return rules
 
 
@@ -191,6 +192,16 @@ def _candidates(inside: Columns) -> dict[Condition, float]:
     return prices
 
 
+def _with_plain_fact(rule: Rule, inside: Columns) -> Rule:
+    """Say that all members are leaves, sources or sinks, if the rule has room."""
+    used = {condition.column for condition in rule}
+    for column, value in ("degree", 1.0), ("in_degree", 0.0), ("out_degree", 0.0):
+        fact = Condition(column, "==", value)
+        if column not in used and len(rule) < MOST_CONDITIONS and meets((fact,), inside).all():
+            return (fact, *rule)
+    return rule
+
+
 def _with_margins(rule: Rule, inside: Columns, everyone: Columns) -> Rule:
     """Move each threshold that borders an empty gap into it, so that it suits like graphs too."""
     conditions = list(rule)
@@ -206,7 +217,8 @@ def _with_margins(rule: Rule, inside: Columns, everyone: Columns) -> Rule:
             continue
         below = passing == (sign == "<=")
         low, high = float(values[below].max()), float(values[~below].min())
-        middle = np.sqrt(low * high) if low > 0 else (low + high) / 2
+        up = 0.3 if sign == "<=" else 0.7  # nearer to the members than to the others
+        middle = low * (high / low) ** up if low > 0 else low + up * (high - low)
         for digits in (1, 2):
             moved = float(round_to(round(middle) if whole else middle, digits))
             if low + 1e-3 * abs(low) < moved < high - 1e-3 * abs(high):

@@ -1,4 +1,6 @@
+import doctest
 import pickle
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -174,3 +176,10 @@ def test_what_cannot_be_compared_is_refused(mail, with_roles):
     ]:
         with pytest.raises(StoneError, match=cause):
             mail.changes(earlier)
+
+
+def test_the_page_of_questions_shows_real_output():
+    page = (Path(__file__).parents[2] / "docs" / "questions.md").read_text(encoding="utf-8")
+    examples = doctest.DocTestParser().get_doctest(page.replace("```", ""), {}, "page", None, 0)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert failed == 0 and tried > 10
