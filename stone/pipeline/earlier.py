@@ -10,6 +10,7 @@ import pyarrow.parquet
 
 from stone.base import Estimator
 from stone.errors import StoneError
+from stone.graph import Graph
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,23 @@ class EarlierRun:
                 f"run that graph again with load={self.folder / 'model'} and another out"
             )
         return self
+
+    def check_read_alike(self, graph: Graph) -> None:
+        """Refuse a graph in which every node would seem changed only by how it was read."""
+        columns = self._columns()
+        if (directed := "in_degree" in columns) != graph.directed:
+            raise StoneError(
+                f"the graph of {self.folder} was {'directed' if directed else 'undirected'}, so "
+                f"the two do not compare; read this one with `directed={str(directed).lower()}`"
+            )
+        if (weighted := "weight" in columns or "in_weight" in columns) != (
+            graph.weights is not None
+        ):
+            kind, fix = ("weights", "COLUMN") if weighted else ("no weights", "false")
+            raise StoneError(
+                f"the graph of {self.folder} had {kind}, so the two do not compare; "
+                f"read this one with `weight={fix}`"
+            )
 
     def roles(self) -> pd.DataFrame:
         """Each node's role and measurements."""

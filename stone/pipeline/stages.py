@@ -47,6 +47,8 @@ def run(job: Job) -> Outcome | None:
         pa.set_cpu_count(resolve_threads(job.threads))
         with stage("reading", seconds):
             graph = _read(job)
+            if earlier:
+                earlier.check_read_alike(graph)
             nodes = _find(job.nodes or [], graph)
             evaluation = Evaluation.of(graph, job.eval, model.seed)
         predicts = job.eval != "none" and graph.labels is not None and (graph.labels < 0).any()

@@ -77,6 +77,22 @@ def test_since_says_when_the_runs_do_not_share_a_model(run, edges):
     assert sheet("june/changes.csv").index[0] == "'=n0"
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_since_refuses_a_graph_that_is_read_in_another_way(run, edges, directed):
+    edges["amount"] = np.arange(len(edges)) % 7 + 1
+    plain, weighted = {"directed": directed}, {"directed": directed, "weight": "amount"}
+    run("plain", edges, plain)
+    run("weighted", edges, weighted)
+    assert run("alike", edges, weighted, since="weighted").metrics["changes"]["same_model"]
+    for since, dataset, fix in [
+        ("weighted", plain, "weight=COLUMN"),
+        ("plain", weighted, "weight=false"),
+        ("plain", {"directed": not directed}, f"directed={str(directed).lower()}"),
+    ]:
+        with pytest.raises(StoneError, match=f"do not compare.*{fix}"):
+            run("june", edges, dataset, since=since)
+
+
 def test_since_matches_integer_ids_with_the_same_ids_as_text(run):
     may = pd.DataFrame({"source": range(30), "target": range(1, 31)})
     run("may", may)

@@ -67,6 +67,13 @@ def test_every_job_of_a_sweep_ends(command, tmp_path):
     assert process.returncode == 0 and process.out.count("Results:") == 3, process.err
 
 
+def run_on_two_ranks(folder, script):
+    (path := folder / "script.py").write_text(script)
+    arguments = [sys.executable, *torchrun("--nproc-per-node=2"), path, folder / "out"]
+    process = subprocess.run(arguments, capture_output=True, text=True, timeout=300)
+    assert process.returncode == 0, process.stderr
+
+
 LEAVING = """
 import psutil, torch, stone
 from pathlib import Path
@@ -86,10 +93,31 @@ assert gloo_threads() == 0
 
 @pytest.mark.skipif(not psutil.LINUX, reason="reads the names of threads from /proc")
 def test_no_thread_of_the_group_is_left_to_abort_as_python_exits(tmp_path):
-    (tmp_path / "leaving.py").write_text(LEAVING)
-    arguments = [sys.executable, *torchrun("--nproc-per-node=2"), tmp_path / "leaving.py"]
-    process = subprocess.run(arguments, capture_output=True, text=True, timeout=300)
-    assert process.returncode == 0, process.stderr
+    run_on_two_ranks(tmp_path, LEAVING)
+
+
+CHOOSING = """
+import os, sys, torch, stone
+from stone.pipeline import stages
+from stone.pipeline.job import Job
+
+events = []
+torch.cuda.is_available, torch.cuda.device_count = lambda: True, lambda: 2
+torch.cuda.set_device, torch.distributed.is_nccl_available = events.append, lambda: False
+
+def check_device(model):
+    assert events == [int(os.environ["LOCAL_RANK"])], events
+    torch.distributed.barrier()
+    sys.exit(0)
+
+stone.StructuralTopics.check_device = check_device
+stages.run(Job(out=sys.argv[1], model=stone.preset("roles")))
+sys.exit("no device was checked")
+"""
+
+
+def test_each_rank_takes_its_own_gpu_before_any_device_is_checked(tmp_path):
+    run_on_two_ranks(tmp_path, CHOOSING)
 
 
 @pytest.mark.parametrize(
