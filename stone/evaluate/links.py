@@ -16,7 +16,9 @@ def hold_out_edges(graph: Graph, seed: int) -> tuple[Graph, Pairs]:
     """The graph without a random tenth of its edges, and those edges."""
     count = round(HELD_OUT_SHARE * graph.num_edges)
     if count == 0:
-        raise StoneError(f"eval=links needs at least 6 edges, and the graph has {graph.num_edges}")
+        raise StoneError(
+            f"holding out links needs at least 6 edges, and the graph has {graph.num_edges}"
+        )
     sources, targets = graph.edges()
     held = np.zeros(len(sources), bool)
     held[np.random.default_rng(seed).choice(len(held), count, replace=False)] = True

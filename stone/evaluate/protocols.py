@@ -46,8 +46,8 @@ class Evaluation:
         self = cls(graph, protocol, seed, to_fit=graph, to_embed=graph)
         if protocol in ("public", "inductive") and (graph.split is None or graph.labels is None):
             raise StoneError(
-                f"eval={protocol} needs a data set with a published split, such as cora or ppi24; "
-                "use eval=paper for this one"
+                f"the evaluation {protocol!r} needs a data set with a published split, such as "
+                "cora or ppi24; choose 'paper' for this one"
             )
         if protocol == "inductive":
             self.to_fit = graph.subgraph(~np.isin(np.asarray(graph.split), (VALIDATION, TEST)))

@@ -13,7 +13,13 @@ import scipy.sparse as sp
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.cell_types import as_floats, as_text, is_text
-from stone.graph.feature_columns import MOST_CATEGORIES, far_from_zero, list_name, positional_names
+from stone.graph.feature_columns import (
+    MOST_CATEGORIES,
+    far_from_zero,
+    feature_names,
+    list_name,
+    positional_names,
+)
 from stone.linalg.rows import Matrix, blocks, dense
 
 _ROWS_FOR_MEDIANS = 1000
@@ -113,15 +119,7 @@ class Encoding:
             )
         table = graph.feature_table
         if self.names is None or graph.feature_names is None:
-            found = np.arange(graph.features.shape[1] if table is None else table.shape[1])
-            if table is not None and len(found) != self.count:
-                found = found[[dtype.kind == "f" for dtype in table.dtypes]]
-            if len(found) != self.count:
-                raise StoneError(
-                    f"the model was fitted with {self.count} node features and this graph has "
-                    f"{len(found)}; give the columns of the fit"
-                )
-            return found
+            return self._positions_without_names(graph)
         found = pd.Index(_offered_names(graph)).get_indexer(self.names)
         empty = (
             set() if table is None or found.min() >= 0 else set(table.columns[table.count() == 0])
@@ -133,6 +131,19 @@ class Encoding:
                     "give the columns of the fit, with empty cells where nothing is known"
                 )
         return found
+
+    def _positions_without_names(self, graph: Graph) -> np.ndarray:
+        choices = [np.arange(len(_offered_names(graph)))]
+        if (table := graph.feature_table) is not None:
+            choices.append(table.columns.get_indexer(_usable_names(graph)))
+            choices.append(np.flatnonzero([dtype.kind == "f" for dtype in table.dtypes]))
+        for positions in choices:
+            if len(positions) == self.count:
+                return positions
+        raise StoneError(
+            f"the model was fitted with {self.count} node features and this graph has "
+            f"{_features_of(graph).shape[1]}; give the columns of the fit"
+        )
 
     def _table(self, graph: Graph) -> pd.DataFrame:
         """The fitted columns, under their fitted names."""
@@ -184,12 +195,15 @@ def fit_encoding(graph: Graph) -> Encoding:
         return Encoding(features.shape[1], names, medians.tolist())
 
     filled = table.count()  # a part of a graph may leave a column empty
-    used = [name for name in names or table.columns if filled[name]] if features.shape[1] else []
+    used = [name for name in _usable_names(graph) if filled[name]]
     if not used:
         raise StoneError(
             f"none of the columns ({_listing(list(table.columns))}) can be a feature, since they "
             "hold labels, splits, ids, free text or nothing: give numbers, dates or categories"
         )
+    if names is None:
+        table = table[used].set_axis(positional_names(len(used)), axis=1)
+        used, filled = list(table.columns), table.count()
     categories = {name: _common_values(table[name]) for name in used if is_text(table[name])}
     fills, offsets = [], {}
     for name in (name for name in used if name not in categories):
@@ -205,7 +219,8 @@ def fit_encoding(graph: Graph) -> Encoding:
     }
     dates = [name for name in used if table[name].dtype.kind == "M"]
     offsets = {name: offset for name, offset in offsets.items() if offset}
-    return Encoding(len(used), used, fills, offsets, dates, categories, list(patterns.values()))
+    flagged = list(patterns.values())
+    return Encoding(len(used), names and used, fills, offsets, dates, categories, flagged)
 
 
 def _offset(values: np.ndarray) -> float:
@@ -237,6 +252,12 @@ def _offered_names(graph: Graph) -> list[str]:
     if graph.feature_table is not None:
         return list(graph.feature_table.columns)
     return list(graph.feature_names or positional_names(_features_of(graph).shape[1]))
+
+
+def _usable_names(graph: Graph) -> list[str]:
+    assert graph.feature_table is not None
+    names = graph.feature_names
+    return feature_names(graph.feature_table) if names is None else list(names)
 
 
 def _counted(counts: Iterable[tuple[Any, int]]) -> list[str]:

@@ -11,7 +11,9 @@ from stone.linalg.rows import Matrix, blocks, blocks_by_entries, dense
 
 _FEWEST_WORDS = 48  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
 _LARGEST_COUNT = 100  # times the column's typical one
-_BELL_SHAPED = 0.95  # the least correlation of a column's sorted values with a normal curve's
+# A column is ranked if its sorted values correlate less than this with a normal curve's. In a wide
+# table one column matters little and ranking is slow, so only the worst are.
+_BELL_SHAPED, _BELL_SHAPED_IF_WIDE, _WIDE = 0.95, 0.7, 256
 _LEAST_SPREAD = 0.75  # of a scaled measurement; a bell-shaped one has a little more
 _KNOTS = 128
 _CELLS_AT_ONCE = 2**19
@@ -85,11 +87,12 @@ def fit_scaling(features: Matrix, sample: np.ndarray, indicators: int = 0) -> Sc
 
     measured, gain, curves = np.flatnonzero(~is_count), np.ones(width, np.float32), {}
     normal = ndtri((np.arange(len(sample)) + 0.5) / len(sample))
+    bell = normal / (_BELL_SHAPED_IF_WIDE if len(measured) > _WIDE else _BELL_SHAPED) / len(sample)
     for part in blocks(len(measured), max(1, 8 * _CELLS_AT_ONCE // rows)):
         columns = np.ascontiguousarray(dense(features[:, measured[part]]).T)
         for position, values in enumerate(columns, part.start):
             column = measured[position]
-            shift[column], factor[column], gain[column], curve = _fit_column(values, sample, normal)
+            shift[column], factor[column], gain[column], curve = _fit_column(values, sample, bell)
             if curve is not None:
                 curves[position] = curve
     gain[width - indicators :] = 1
@@ -123,14 +126,14 @@ def scaling_from_format_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray
 
 
 def _fit_column(
-    values: np.ndarray, sample: np.ndarray, normal: np.ndarray
+    values: np.ndarray, sample: np.ndarray, bell: np.ndarray
 ) -> tuple[float, float, float, np.ndarray | None]:
-    """A measurement's shift, factor, gain and curve. ``normal`` is a sorted, normal sample."""
+    """A measurement's shift, factor, gain and curve. ``bell`` is the test of its shape."""
     low, high, seen = values.min(), values.max(), np.sort(values[sample])
     mean, deviation = values.mean(dtype=np.float64), values.std(dtype=np.float64)
     if low == high:
         return mean, 0, 1, None
-    if (seen - mean) @ normal >= _BELL_SHAPED * deviation * len(seen):
+    if (seen - mean) @ bell >= deviation:
         return mean, 1 / deviation, 1, None
     curve = None
     if ((values > low) & (values < high)).any():  # a flag's ranks say no more than it does

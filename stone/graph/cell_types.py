@@ -41,7 +41,9 @@ def as_text(column: pd.Series) -> pd.Series:
         codes, values = pd.factorize(column)
     except TypeError:  # lists or dictionaries
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
-    if pd.api.types.infer_dtype(values) != "string":
+    if values.dtype.kind == "f" and (np.abs(values) < 2**63).all() and not (values % 1).any():
+        values = pa.array(values.astype(np.int64)).cast(pa.large_string())
+    elif pd.api.types.infer_dtype(values) != "string":
         values = pd.Index([re.sub(r"^(-?\d+)\.0$", r"\1", str(value)) for value in values], object)
     spaced = pc.replace_substring_regex(pa.array(values, pa.large_string()), r"[\s\pZ]+", " ")
     spelled = pc.utf8_normalize(pc.utf8_trim(spaced, " "), "NFC").to_pandas()

@@ -147,7 +147,7 @@ def test_the_file_config_goes_to_read_graph(write):
     [
         ({"name": "corra"}, "choose from ring, cora"),
         ({"name": "cora", "n": 3}, "has no setting n"),
-        ({"name": "ring", "n": 0}, "dataset.n must be"),
+        ({"name": "ring", "n": 0}, "`n` must be"),
         ({"name": "ring", "n": 10**12}, "needs about"),
         ({"name": "file", "edges": None}, "add dataset.edges="),
         ({"name": "file"}, "add dataset.edges="),

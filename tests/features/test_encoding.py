@@ -1,13 +1,18 @@
 import json
+from contextlib import suppress
+from datetime import timedelta
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stone import GraphSTONE, StoneError, as_graph
 from stone.features.encoding import Encoding, fit_encoding
+from stone.features.scaling import fit_scaling
 
 PEOPLE = pd.DataFrame(
     {
@@ -123,3 +128,38 @@ def test_a_saved_model_keeps_its_encoding(tmp_path):
         loaded.transform(later), model.transform(with_table(table)), atol=1e-5
     )
     assert "team (3 values)" in loaded.notes(later)[0]
+
+
+def test_columns_without_names_are_matched_by_position():
+    rows = [[f"note {i}", i, "ab"[i % 2]] for i in range(20)]
+    encoding = fit_encoding(with_table(pd.DataFrame(rows)))
+    for later in (pd.DataFrame(rows), pd.DataFrame(rows, columns=["note", "age", "team"])):
+        assert encoding.apply(with_table(later))[:2].tolist() == [[0, 1, 0], [1, 0, 1]]
+
+
+CELLS = [
+    st.floats(-1e30, 1e30),
+    st.integers(-(2**62), 2**62),
+    st.booleans(),
+    st.sampled_from(["a", "b", "7", "7.5", "NA", "", " ", "1, 2", "2024-01-31", "1/2/24", "nan"]),
+    st.dates(),
+    st.timedeltas(timedelta(0), timedelta(1000)),
+    st.lists(st.floats(-9, 9), min_size=2, max_size=2),
+    st.lists(st.integers(0, 1) | st.text("a", max_size=1), max_size=2),
+]
+COLUMNS = st.sampled_from([*CELLS, st.one_of(CELLS)]).flatmap(
+    lambda cells: st.lists(cells | st.none(), min_size=4, max_size=4)
+)
+TABLES = st.fixed_dictionaries({"a": COLUMNS, "b_id": COLUMNS}).map(pd.DataFrame)
+
+
+@given(TABLES, TABLES)
+def test_any_table_gives_finite_values_or_a_clear_refusal(table, later):
+    with suppress(StoneError):
+        encoding = fit_encoding(graph := with_table(table, nodes=5))
+        encoding = Encoding.restore(json.loads(json.dumps(encoding.state(), allow_nan=False)))
+        scaling = fit_scaling(encoding.apply(graph), np.arange(5), encoding.indicators)
+        for given_table in (table, later):
+            scaled = scaling(encoding.apply(graph := with_table(given_table, nodes=5)))
+            assert scaled.shape == (5, encoding.width) and np.isfinite(scaled).all()
+            assert encoding.report(graph)

@@ -34,7 +34,7 @@ def load_dataset(name: str, **settings: Any) -> Graph:
     accepted = inspect.signature(LOADERS[name]).parameters
     if unknown := [key for key in settings if key not in accepted]:
         takes = ", ".join(accepted) or "none"
-        raise StoneError(f"dataset={name} has no setting {unknown[0]}: it takes {takes}")
+        raise StoneError(f"the data set {name} has no setting {unknown[0]}: it takes {takes}")
     required = {key: None for key, setting in accepted.items() if setting.default is setting.empty}
     return LOADERS[name](**required | settings)  # a loader says best what it lacks
 

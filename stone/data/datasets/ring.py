@@ -24,7 +24,7 @@ def ring(n: int = 20) -> Graph:
     The cycle's nodes come first and have no label. Every other node is labelled with its shape.
     """
     if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
-        raise StoneError(f"dataset.n must be a whole number of at least 1, not {n!r}")
+        raise StoneError(f"`n` must be a whole number of at least 1, not {n!r}")
     shapes = [np.array(edges) for edges in SHAPES.values()]
     sizes = [int(shape.max()) + 1 for shape in shapes]
     require_room(n * (3 + sum(sizes)), n * (6 + sum(map(len, shapes))))

@@ -105,7 +105,7 @@ def label_column(table: Table, column: int) -> Any:
 
 
 def _truth_values(cells: pa.ChunkedArray) -> np.ndarray | None:
-    if not pa.types.is_string(cells.type):
+    if not pa.types.is_string(cells.type) or len(cells[:1000].unique()) > 20:
         return None
     words = pc.utf8_lower(without_missing(cells.unique())).unique().drop_null()[:3].to_pylist()
     if not words or not TRUTH_VALUES.keys() >= set(words):
