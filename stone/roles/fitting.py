@@ -56,8 +56,10 @@ def _divide(
     K, steps = settings.K, settings.refine_steps
     start = grouping.many_topics(sample, K, settings.anchors, settings.seed)
     if isinstance(K, str):
-        return _with_hubs_apart(grouping.merged_to_distinct(start).improved(steps), degrees), True
-    found = grouping.merged_to(start, K).improved(steps)
+        return _with_hubs_apart(
+            grouping.polished(grouping.merged_to_distinct(start), steps), degrees
+        ), True
+    found = grouping.polished(grouping.merged_to(start, K), steps)
     if wants_spare and len(found) == K > 1 and not grouping.is_distinct(found):
         fewer = grouping.merged_to(found, K - 1).improved(steps)
         if grouping.is_settled(fewer):

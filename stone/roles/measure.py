@@ -7,16 +7,17 @@ import pandas as pd
 import scipy.sparse as sp
 
 from stone.graph import Graph
-from stone.linalg.products import multiply
+from stone.linalg.products import NeighbourMean
 from stone.linalg.rows import blocks
 from stone.runtime import distributed
 from stone.runtime.progress import tracked
-from stone.walk import Walker, count_triangles
+from stone.walk import MAX_WALKS, Walker, count_triangles
 
 CYCLE_LENGTHS = (4, 5, 6)
 MOST_STEPS = 5  # of the walks behind steps_down and steps_up
-_OUT, _IN = 1, 2  # a mutual link is their sum
 _NODES_AT_ONCE = 2**18
+# A small graph takes more walks, at the cost of this many nodes: noise moves its roles the most.
+_CHEAP_NODES, _MOST_REPEATS = 80_000, 200
 
 Columns = dict[str, np.ndarray]
 
@@ -34,9 +35,8 @@ class Measurements:
         self._num_walks, self._seed, self._device = num_walks, seed, device
         self._plain = Graph(graph.indptr, graph.indices, graph.ids)
         if graph.directed:
-            arcs = self._matrix(graph, np.full(len(graph.indices), _OUT, np.int8))
-            both = arcs + np.int8(_IN) * arcs.T.tocsr()
-            self._kinds = both.data  # of each link in the graph without directions
+            arcs = self._matrix(graph, np.ones(len(graph.indices), bool))
+            both = arcs + arcs.T.tocsr()
             self._plain = Graph(both.indptr, both.indices.astype(np.int32, copy=False), graph.ids)
         self.degrees = self._plain.degrees
         self.triangles = count_triangles(self._plain, threads)
@@ -49,13 +49,13 @@ class Measurements:
 
     @cached_property
     def columns(self) -> Columns:
-        cycles = self._cycles()
+        cycles, mean = self._cycles(), NeighbourMean(self._plain, self._threads)
         log_degrees = np.log(np.maximum(self.degrees, 1), dtype=np.float32)
         # Roots, so that one neighbour full of cycles does not outweigh all the others.
         own = np.column_stack(
             [log_degrees, np.sqrt(self.clustering), np.sqrt(cycles), log_degrees**2]
         )
-        around = self._mean(own)
+        around = mean(own)
         linked = self.degrees > 0
         columns = {
             "degree": self.degrees,
@@ -67,7 +67,7 @@ class Measurements:
         if self._graph.weights is not None and _varies(self._graph.weights):
             columns |= self._weights()
         columns["triangles"] = self.triangles
-        columns["two_step_degree"] = np.exp(self._mean(around[:, :1])[:, 0]) * linked
+        columns["two_step_degree"] = np.exp(mean(around[:, :1])[:, 0]) * linked
         variance = np.maximum(around[:, -1] - around[:, 0] ** 2, 0)
         columns["neighbour_spread"] = np.exp(np.sqrt(variance.round(4)))
         columns["neighbour_clustering"] = around[:, 1] ** 2
@@ -81,14 +81,16 @@ class Measurements:
         """The share of non-backtracking walks that first come back after each number of steps."""
         walker = Walker(self._plain, self._seed, self._threads, self._device)
         shares = np.empty((len(self.degrees), len(CYCLE_LENGTHS)), np.float32)
+        walks = self._num_walks * int(np.clip(_CHEAP_NODES // len(shares), 1, _MOST_REPEATS))
+        walks = min(walks, MAX_WALKS)
         for rows in tracked(blocks(distributed.own_range(len(shares)), _NODES_AT_ONCE), "walks"):
             nodes = np.arange(rows.start, rows.stop)
-            returns = walker.returns(nodes, self._num_walks, max(CYCLE_LENGTHS))
-            shares[rows] = returns[:, CYCLE_LENGTHS] / self._num_walks
+            returns = walker.returns(nodes, walks, max(CYCLE_LENGTHS))
+            shares[rows] = returns[:, CYCLE_LENGTHS] / walks
         return distributed.share_rows(shares)
 
     def _directions(self, log_degrees: np.ndarray) -> Columns:
-        kinds, out_degrees = self._kinds, self._graph.degrees
+        out_degrees = self._graph.degrees
         in_degrees = np.bincount(self._graph.indices, minlength=len(out_degrees))
         in_degrees = in_degrees.astype(out_degrees.dtype)
         mutual = out_degrees + in_degrees - self.degrees
@@ -97,22 +99,22 @@ class Measurements:
         columns = {"out_degree": out_degrees, "in_degree": in_degrees}
         columns |= dict(zip(("out_share", "in_share", "mutual_share"), mix.T.copy(), strict=True))
         own = np.column_stack([log_degrees, mix[:, :2]])
-        for side, other, counts in ("target", _IN, out_degrees), ("source", _OUT, in_degrees):
-            degree, out_share, in_share = self._mean(own, kinds != other, counts).T.copy()
-            columns[f"{side}_degree"] = np.exp(degree) * (counts > 0)
+        reverse = self._graph.adjacency().T.tocsr()
+        backwards = Graph(
+            reverse.indptr, reverse.indices.astype(np.int32), self._graph.ids, reverse.data, True
+        )
+        for side, way, graph in ("target", "down", self._graph), ("source", "up", backwards):
+            # Means by weight, as a walk goes: a trickle should not change what a node is.
+            mean, linked = NeighbourMean(graph, self._threads), (graph.degrees > 0)[:, None]
+            degree, out_share, in_share = (mean(own) * linked).T.copy()
+            columns[f"{side}_degree"] = np.exp(degree) * linked[:, 0]
             columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
-        columns["steps_down"] = self._steps(kinds != _IN, out_degrees)
-        columns["steps_up"] = self._steps(kinds != _OUT, in_degrees)
+            alive = steps = linked.astype(np.float32)
+            for _ in range(MOST_STEPS - 1):
+                alive = mean(alive)
+                steps = steps + alive
+            columns[f"steps_{way}"] = steps[:, 0]
         return columns
-
-    def _steps(self, kept: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """How far a walk along the ``kept`` links goes on average, before a dead end."""
-        kept = kept.astype(np.float32)
-        alive = steps = (counts > 0).astype(np.float32)[:, None]
-        for _ in range(MOST_STEPS - 1):
-            alive = self._mean(alive, kept, counts)
-            steps = steps + alive
-        return steps[:, 0]
 
     def _weights(self) -> Columns:
         graph = self._graph
@@ -134,15 +136,6 @@ class Measurements:
             "out_evenness": _evenness(sent, squares.sum(axis=1), graph.degrees),
             "in_evenness": _evenness(received, squares.sum(axis=0), in_degrees),
         }
-
-    def _mean(
-        self, values: np.ndarray, kept: np.ndarray | None = None, counts: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Each node's mean over its neighbours, or over the ``counts`` whose links are ``kept``."""
-        links = np.ones(len(self._plain.indices), np.float32) if kept is None else kept
-        sums = multiply(self._matrix(self._plain, links), values, self._threads)
-        sums /= np.maximum(self.degrees if counts is None else counts, 1)[:, None]
-        return sums
 
     @staticmethod
     def _matrix(graph: Graph, values: np.ndarray) -> sp.csr_array:

@@ -39,7 +39,8 @@ class StructuralTopics(Estimator[Analysis]):
     dim : int, default=64
         The dimensions of the embedding.
     num_walks : int, default=100
-        The walks that start at each node.
+        The walks that start at each node. For rooted words, a small graph takes up to 200 times
+        as many, since they cost little there.
     length : int, default=10
         The steps in a walk. The walks behind rooted words always have six.
     words : {"rooted", "patterns", "nodes", "degrees", "walks"}, default="rooted"

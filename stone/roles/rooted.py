@@ -65,19 +65,19 @@ def families(directed: bool) -> dict[str, Family]:
     size, shape = (0.4, 0.6) if directed else (1, 1)
     known = {
         "degree": Family(_DEGREE, 2 * size),
-        "neighbour_degree": Family(_DEGREE, 0.4 * size),
+        "neighbour_degree": Family(_DEGREE, 0.3 * size),
         "two_step_degree": Family(_DEGREE, 0.3 * size),
         "neighbour_spread": Family(_doublings(0.5), 0.3 * size),
         "clustering": Family(_CLUSTERING, 0.9 * shape),
         "neighbour_clustering": Family(_CLUSTERING, 0.4 * shape),
-        "triangles": Family(_doublings(2, shift=1), 0.3 * shape),
+        "triangles": Family(_doublings(2, shift=1), 0.2 * shape),
         "weight": Family(_WEIGHT, 2),
         "evenness": Family(_SHARE, 0.2),
         "balance": Family(_linear(0.5), 1.5),
     }
     for steps in CYCLE_LENGTHS:
-        known[f"cycles_{steps}"] = Family(_CYCLES, 1 * shape)
-        known[f"neighbour_cycles_{steps}"] = Family(_CYCLES, 0.3 * shape)
+        known[f"cycles_{steps}"] = Family(_CYCLES, 1.4 * shape)
+        known[f"neighbour_cycles_{steps}"] = Family(_CYCLES, 0.45 * shape)
     for kind in ("out", "in", "mutual"):
         known[f"{kind}_share"] = Family(_SHARE, 0.8)
     for side, other_end, way in ("out", "target", "down"), ("in", "source", "up"):
@@ -87,7 +87,7 @@ def families(directed: bool) -> dict[str, Family]:
         known[f"{other_end}_degree"] = Family(_DEGREE, 0.15, side)
         known[f"{other_end}_out_share"] = Family(_SHARE, 1.6, side)
         known[f"{other_end}_in_share"] = Family(_SHARE, 1.6, side)
-        known[f"steps_{way}"] = Family(_linear(1), 2.5, side)
+        known[f"steps_{way}"] = Family(_linear(1), 3.5, side)
     return known
 
 

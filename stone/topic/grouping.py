@@ -17,7 +17,7 @@ from stone.topic.partition import Partition, Sample, log_shares
 
 _ANCHORS, _LEAST_START, _SPARE, _OUTLIERS = 12, 18, 8, 6  # numbers of topics
 _ANCHOR_ROWS = 4000
-_STEPS_BETWEEN = 4
+_STEPS_BETWEEN, _POLISH_ROUNDS = 4, 3
 # Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
 _REAL, _DISTINCT, _FAR = 2.5, 15, 40
 _RARE = 0.01  # of the nodes
@@ -90,6 +90,28 @@ def merged_to_distinct(found: Partition) -> Partition:
     return level if is_settled(level) else handful or level
 
 
+def polished(found: Partition, steps: int) -> Partition:
+    """Run EM, then halve each topic and merge any two, for as long as that raises the likelihood.
+
+    Where topics shade into each other, greedy merging has several ends that are nearly as good.
+    Which it reaches would hang on noise.
+    """
+    found = found.improved(steps)
+    for _ in range(_POLISH_ROUNDS if steps and not is_distinct(found) else 0):
+        rivals = []
+        for number in range(len(found)):
+            more = found.halved(number).improved(_STEPS_BETWEEN)
+            if len(more) > len(found):
+                costs = _costs(more, keep_far=True)
+                rivals.append(more.merged(costs).improved(3 * _STEPS_BETWEEN))
+        rivals = [r for r in rivals if len(r) == len(found) and r.gaps.min() >= _REAL]
+        best = min(rivals, key=lambda rival: rival.scatter, default=found).improved(steps)
+        if best.scatter > 0.999 * found.scatter or len(best) < len(found):
+            break
+        found = best
+    return found
+
+
 def is_settled(found: Partition) -> bool:
     """Whether these topics are distinct, and tight enough that no more are called for."""
     return len(found) > 1 and is_distinct(found) and found.scatter <= _TIGHT
@@ -99,14 +121,17 @@ def is_distinct(found: Partition) -> bool:
     return bool(found.gaps.min() >= _DISTINCT)
 
 
+def _costs(found: Partition, keep_far: bool) -> np.ndarray:
+    far, costs = found.gaps >= _FAR, found.merge_costs()
+    return np.where(far, np.inf, costs) if keep_far and not far.all() else costs
+
+
 def _levels(found: Partition, keep_far: bool) -> Iterator[Partition]:
     """Fewer and fewer topics, down to one, leaving out the levels that split nodes by noise."""
     while len(found) > 1:
         costs = found.gaps
         if costs.min() >= _REAL:
             yield found
-            far, costs = found.gaps >= _FAR, found.merge_costs()
-            if keep_far and not far.all():
-                costs[far] = np.inf
+            costs = _costs(found, keep_far)
         found = found.merged(costs).improved(_STEPS_BETWEEN)
     yield found

@@ -124,6 +124,11 @@ class Partition:
                 topic[members[number][halves[number]]] = len(self) + rank
         return Partition(self.sample, topic, self)
 
+    def halved(self, number: int) -> Partition:
+        members = self.topic == number
+        members[members] = _halve(self.sample.counts[members])[0]
+        return self.with_apart(members)
+
     def with_apart(self, nodes: np.ndarray) -> Partition:
         """Give the nodes of a boolean mask a topic of their own."""
         return Partition(self.sample, np.where(nodes, len(self), self.topic), self)
