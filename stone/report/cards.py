@@ -37,12 +37,18 @@ class Scales:
             for name, ends in usual.items():
                 self._ends.setdefault(name, []).extend(ends)
 
-    def headlines(self) -> list[str]:
-        """The few measurements that every card shows. One that never varies tells nothing."""
-        names = [name for name in plainest(self._ends) if GLOSSARY[name].headline]
-        if "in_degree" in names:
-            names.remove("degree")
-        return [name for name in names if np.ptp(self._ends[name]) > 0] or names
+    def shown(self, rule: str, *others: str | None) -> list[str]:
+        """The measurements for a card, in one order for all cards.
+
+        They are the headlines that vary, those of the rule, and ``others``. A loaded model's rule
+        may name one that this graph lacks.
+        """
+        headlines = {name for name in plainest(self._ends) if GLOSSARY[name].headline}
+        if "in_degree" in headlines:
+            headlines.remove("degree")
+        headlines = {name for name in headlines if np.ptp(self._ends[name]) > 0} or headlines
+        names = plainest(self._ends.keys() & {*headlines, *re.findall(r"\w+", rule), *others})
+        return list(dict.fromkeys([*(name for name in _FIRST if name in names), *names]))
 
     def place(self, name: str, value: float) -> float:
         ends = np.array(self._ends[name], float)
@@ -67,12 +73,12 @@ def role_names(table: pd.DataFrame) -> dict[int, str]:
 
 def role_cards(table: pd.DataFrame, scales: Scales) -> list[dict[str, Any]]:
     """A card for each role that has members."""
-    bars, headlines = size_bars(table), scales.headlines()
+    bars = size_bars(table)
     few = len(bars) <= MANY_ROLES
     cards = []
     for number, bar in bars.items():
         role = table.loc[number]
-        shown = in_reading_order([*measurements_in(role["rule"]), *headlines])
+        shown = scales.shown(role["rule"])
         walks = draw_role_patterns(table, number, None if few else 1)
         cards.append(
             {
@@ -87,15 +93,6 @@ def role_cards(table: pd.DataFrame, scales: Scales) -> list[dict[str, Any]]:
             }
         )
     return cards
-
-
-def in_reading_order(names: list[str]) -> list[str]:
-    """One order for every card, so that they can be compared."""
-    return list(dict.fromkeys([*(name for name in _FIRST if name in names), *plainest(names)]))
-
-
-def measurements_in(rule: str) -> list[str]:
-    return [name for name in re.findall(r"\w+", rule) if name in GLOSSARY]
 
 
 def word_in_words(word: str) -> str:

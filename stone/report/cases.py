@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stone.report.cards import Scales, in_reading_order, measurements_in
+from stone.report.cards import Scales
 from stone.roles.analysis import Analysis, Roles, roles_of
 from stone.roles.glossary import GLOSSARY
 from stone.roles.questions import position
@@ -62,11 +62,9 @@ def node_card(analysis: Analysis, node: Hashable, scales: Scales) -> dict[str, A
     card: dict[str, Any] = vars(told) | {"rows": [], "similar": []}
     if told.role < 0:
         return card
-    measured = told.measurements
-    rule = measurements_in(roles_of(analysis).table["rule"][told.role])
-    reasons = [name for _, name in clauses(told.reason) if name and name in measured.index]
-    for name in in_reading_order([*rule, *scales.headlines(), *reasons]):
-        value, low, high, unusual = measured.loc[name]
+    rule = roles_of(analysis).table["rule"][told.role]
+    for name in scales.shown(rule, *(about for _, about in clauses(told.reason))):
+        value, low, high, unusual = told.measurements.loc[name]
         card["rows"].append(
             (scales.range(name, low, high), value, scales.place(name, value), unusual)
         )

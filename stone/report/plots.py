@@ -10,6 +10,7 @@ import numpy as np
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.report.bars import draw_bars, size_bars, timing_bars
+from stone.report.cards import word_in_words
 from stone.report.drawing import Dots, Drawing, Labels, Lines
 from stone.report.embedding_map import classes_of, draw_class_maps, draw_map, lay_out
 from stone.report.neighbourhoods import draw_neighbourhoods
@@ -49,13 +50,18 @@ def plot_sizes(analysis: Analysis) -> Figure:
 
 
 def plot_patterns(analysis: Analysis, role: int) -> Figure:
-    """One role's anchor and telling patterns, as small graphs."""
+    """One role's anchor and telling patterns as small graphs, or its anchor if it has no walks."""
     table = _roles(analysis).table
     if role not in table.index:
         raise StoneError(f"there is no role {role!r}: the roles are 0 to {len(table) - 1}")
     drawings = draw_role_patterns(table, role)
     if not drawings:
-        raise StoneError(f"role {role} has no walk patterns to draw: see describe() for its words")
+        lines = [f"No walk sets role {role} apart."]
+        if anchor := table["anchor"][role]:
+            lines.append(f"Its anchor: {word_in_words(anchor)}")
+        points = np.array([[0, 10 + 20 * row] for row in range(len(lines))])
+        width = _LETTER * max(map(len, lines))
+        drawings = [Drawing([Labels(points, lines, 11)], (-width / 2, 0, width, 40), "")]
     return _figure(drawings, zoom=1.6)
 
 

@@ -95,7 +95,7 @@ def test_a_role_of_unusual_nodes_says_so_in_place_of_examples(read, trade, inven
     graph, _ = trade
     analysis = invent_analysis(graph, 2, role=graph.ids.str.startswith("mule").astype(int))
     card = read(render_report(graph, analysis, {})).within("role-1")
-    assert "Unusual members all" in card
+    assert "Unusual members 3 of 3" in card
     assert "mule" not in card
 
 
@@ -156,6 +156,19 @@ def test_a_graph_unlike_the_fitted_one_gets_one_warning_at_the_top(read, ring):
     assert text.count("unlike the one that the model was fitted on") == 1
     assert text.index("Take care") < text.index("of node")
     assert "Take care" not in render_report(*ring, {})
+
+
+@pytest.mark.parametrize("lacking", ["weights", "edges"])
+def test_a_loaded_rule_may_name_what_the_graph_lacks(read, lacking):
+    weights = np.repeat([1.0, 1000.0], 100)
+    pairs = Graph.from_edges(np.arange(200), np.arange(200, 400), weights)
+    model = stone.StructuralTopics(K=2).fit(pairs)
+    assert model.describe()["rule"].str.contains("weight").all()
+    graph = replace(pairs, weights=None)
+    graph = graph.without_edges(np.full(200, lacking == "edges"))
+    text = read(render_report(graph, model.analyse(graph), {}, nodes=[0])).text
+    assert "Take care" in text
+    assert ("It has no links" in text) == (lacking == "edges")
 
 
 def test_only_the_files_that_were_written_are_named(read, ring):

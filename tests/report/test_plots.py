@@ -32,10 +32,14 @@ def test_the_bar_charts_name_their_bars(ring):
     assert {"walks", "1.50 s"} <= set(rendered_texts(report.plot_timings({"walks": 1.5})))
 
 
-def test_each_pattern_of_a_role_is_captioned(ring):
-    _, analysis = ring
-    texts = rendered_texts(report.plot_patterns(analysis, 1))
-    assert set(analysis.roles.table["patterns"][1]) <= set(texts)
+def test_each_pattern_of_a_role_is_captioned(ring, invent_analysis):
+    analysis = invent_analysis(ring[0], 2, lambda role: ["0-1-0", "0-1-2-0"])
+    assert {"0-1-0", "0-1-2-0"} <= set(rendered_texts(report.plot_patterns(analysis, 1)))
+
+
+def test_a_role_without_patterns_still_has_a_figure(ring, invent_analysis):
+    analysis = invent_analysis(ring[0], 2, lambda role: ["degree above 8"])
+    assert "Its anchor: at least 9 links" in rendered_texts(report.plot_patterns(analysis, 0))
 
 
 def test_rows_in_a_networkx_graphs_own_order_give_the_same_pictures():
