@@ -54,7 +54,7 @@ def _python(code: str, names: dict[str, Any]) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         PAGE.write_text(current_page(Path(folder)), encoding="utf-8")
-        size = "--window-size=1200,1460", "--force-device-scale-factor=1.25"
+        size = "--window-size=1200,1498", "--force-device-scale-factor=1.25"
         browse(Path(folder, "runs", "may", "report.html"), *size, f"--screenshot={PICTURE}")
 
 
