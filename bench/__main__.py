@@ -14,15 +14,16 @@ from hydra.errors import HydraException
 from bench import payments, quality, rules
 from bench.paper import figures, tables
 from bench.runs import CACHE, ROOT, Run, Runner
+from bench.tables import with_published
 from stone import StoneError, load_dataset
 
 SEEDS = [11, 12, 13]  # no setting was chosen on these
 # These install rival tools or take minutes at any size, so quick mode leaves them out.
-NOT_QUICK = ("walks", "topics", "graphrole")
+NOT_QUICK = ("walks", "topics", "graphrole", "cleora")
 
 
 def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
-    from bench.speed import everywhere, peers, reading, scale, walks
+    from bench.speed import everywhere, peers, position, reading, scale, walks
 
     def figure(number: int) -> Callable[[], str]:
         return partial(getattr(figures, f"figure_{number}"), runner, folder)
@@ -33,6 +34,7 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "walks": walks.table,
         "topics": peers.topic_models,
         "graphrole": peers.graphrole,
+        "cleora": partial(position.table, runner.seeds[0]),
         "reading": partial(reading.table, runner.quick),
         "scale": partial(scale.table, runner.quick),
         "batches": partial(scale.batches_and_ranks, runner.quick),
@@ -45,6 +47,9 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "links": partial(tables.held_out_links, runner),
         **{f"figure{number}": figure(number) for number in (4, 5, 6, 8)},
         "departures": partial(quality.departures, runner),
+        "obvious": partial(quality.obvious, runner),
+        "featureless": partial(quality.featureless, runner),
+        "wide_ppi": partial(quality.wide_ppi, runner),
         "public": partial(quality.public_split, runner),
         "role_labels": partial(quality.role_labels, runner),
         "role_agreement": partial(quality.role_agreement, runner),
@@ -70,7 +75,7 @@ def regenerate(chosen: dict[str, Callable[[], str]], folder: Path) -> list[str]:
     failed = []
     for name, section in chosen.items():
         try:
-            text = section()
+            text = with_published(section(), name, folder)
         except Exception:
             traceback.print_exc()
             failed.append(name)
@@ -91,8 +96,15 @@ def main() -> None:
         metavar="dataset.KEY=VALUE",
         help="add a graph of your own",
     )
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        default=[],
+        help="rerun only these models, such as graphstone; other rows keep their published cells",
+    )
     options = parser.parse_args()
-    runner = Runner(SEEDS[:1] if options.quick else SEEDS, options.quick, options.graph)
+    seeds = SEEDS[:1] if options.quick else SEEDS
+    runner = Runner(seeds, options.quick, options.graph, options.models)
     folder = ROOT / "docs"
     if options.graph:
         try:

@@ -1,5 +1,6 @@
 """How good the default model and the roles are, and what each departure from the paper brings."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -20,45 +21,56 @@ def without(title: str, *settings: str) -> Row:
 
 
 UNTRAINED = without("no training steps", "max_steps=0")
-DEPARTURES = [
-    DEFAULT,
-    UNTRAINED,
-    without("no structural view", "structure=false"),
-    Row("the paper's words and anchors", "graphstone", PAPER_TOPICS),
-    without("the paper's Eq. 3 weights", "affinity_floor=null"),
-    without("features only scaled by row", "feature_scaling=rows"),
-    without("own features not kept", "own_share=0"),
-    without("no smoothing of the output", "smoothing=0"),
-    without("no edges hidden in training", "hidden_edges=0"),
-    without("the paper's loss", "window=5", "negatives=8", "temperature=0.7", "margin=0"),
-    without("a random start", "start=random", "max_steps=100", "learning_rate=0.005"),
-    SVD,
-    Row("`sage` on our reduced inputs", "sage", ("model.reduce_to=128",)),
-]
+ONE_TOPIC = without("one topic", "K=1")
+OBVIOUS = [Row("PCA of X", "pca"), Row("PCA of [X, PX, P²X]", "pca_hops"), SVD]
+# Settings were chosen on the first five, and not on the last three.
+SETS = ("cora", "pubmed", "ppi", "texas", "minesweeper", "citeseer", "wisconsin", "chameleon")
+CITATIONS = ("cora", "pubmed", "citeseer")
 
 
 def with_own_graph(runner: Runner, *datasets: str) -> list[str]:
     return [*datasets, *["file"] * bool(runner.own_graph)]
 
 
+def obvious(runner: Runner) -> str:
+    columns = [*map(f1_column, with_own_graph(runner, *SETS))]
+    return score_table(runner, [DEFAULT, *OBVIOUS], columns)
+
+
 def departures(runner: Runner) -> str:
-    sets = with_own_graph(runner, "cora", "citeseer", "pubmed", "ppi", "chameleon")
-    recalls = [
-        Column(f"{title_of(name)} link recall", name, "link_reconstruction", "recall")
-        for name in ("cora", "pubmed")
-    ]
-    return score_table(runner, DEPARTURES, [*map(f1_column, sets), *recalls])
+    columns = [*map(f1_column, with_own_graph(runner, *SETS)), *_recalls("cora", "pubmed")]
+    context = without("the context alone", "own_share=0", "structure_share=0")
+    return score_table(runner, [DEFAULT, UNTRAINED, ONE_TOPIC, context], columns)
+
+
+def featureless(runner: Runner) -> str:
+    rows = [DEFAULT, UNTRAINED, ONE_TOPIC, without("`features=position`", "features=position")]
+    columns = [*map(f1_column, [*CITATIONS, "usa"]), *_recalls("pubmed")]
+    return score_table(runner, [replace(row, features=False) for row in rows], columns)
 
 
 def public_split(runner: Runner) -> str:
     columns = [
         Column(title_of(name), name, "classification_public", "accuracy", "public")
-        for name in ("cora", "citeseer", "pubmed")
+        for name in CITATIONS
     ]
-    wide = Row(
-        "`model.dim=512` (GraphMAE)", "graphstone", ("model.dim=512",), True, (84.2, 73.4, 81.1)
-    )
-    return score_table(runner, [wide, DEFAULT], columns)
+    wide = Row("`dim=512` (GraphMAE)", "graphstone", ("model.dim=512",), True, (84.2, 81.1, 73.4))
+    return score_table(runner, [wide, DEFAULT, SVD], columns)
+
+
+def wide_ppi(runner: Runner) -> str:
+    """One seed, since a probe of 121 labels in 1,024 dimensions is slow."""
+    once = Runner(runner.seeds[:1], runner.quick, runner.own_graph, runner.models)
+    column = Column("micro-F1", "ppi24", "classification_inductive", "micro_f1", "inductive")
+    wide = Row("`dim=1024` (GraphMAE)", "graphstone", ("model.dim=1024",), True, (74.5,))
+    return score_table(once, [wide, DEFAULT], [column]).replace(" ± 0.0", "")
+
+
+def _recalls(*datasets: str) -> list[Column]:
+    return [
+        Column(f"{title_of(name)} link recall", name, "link_reconstruction", "recall")
+        for name in datasets
+    ]
 
 
 def role_labels(runner: Runner) -> str:

@@ -5,7 +5,7 @@ import json
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -27,7 +27,7 @@ from stone.settings import config_folder
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "bench" / ".cache"
 CAP_SECONDS = 15 * 60
-Result = dict[str, Any]  # "scores", "seconds" and "steps", or only "capped"
+Result = dict[str, Any]  # "scores", "seconds" and "steps", or only "capped" or "skipped"
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,24 @@ class Run:
 
 
 class Runner:
-    """Runs what is not yet cached, each in a process of its own so that the cap can end it."""
+    """Runs what is not yet cached, each in a process of its own so that the cap can end it.
 
-    def __init__(self, seeds: list[int], quick: bool, own_graph: list[str]) -> None:
-        self.seeds, self.quick, self.own_graph = seeds, quick, own_graph
+    With ``models``, any other model is skipped, unless a picture needs its embeddings.
+    """
+
+    def __init__(
+        self, seeds: list[int], quick: bool, own_graph: list[str], models: Sequence[str] = ()
+    ) -> None:
+        self.seeds, self.quick, self.own_graph, self.models = seeds, quick, own_graph, models
         self._processes = multiprocessing.get_context("forkserver")
         self._processes.set_forkserver_preload(["bench.runs", "stone.train", "torch._dynamo"])
 
     def results(self, runs: Iterable[Run]) -> dict[Run, list[Result]]:
         """Each run's result for every seed."""
         paths = {run: [self._path(replace(run, seed=s)) for s in self.seeds] for run in runs}
+        chosen = [run for run in paths if run.keep or run.model in (self.models or [run.model])]
+        skipped = {run: [{"skipped": True}] for run in paths if run not in chosen}
+        paths = {run: paths[run] for run in chosen}
         missing = {
             path: (replace(run, seed=seed), self.config(replace(run, seed=seed)))
             for run, files in paths.items()
@@ -65,7 +73,8 @@ class Runner:
             jobs = [(*job, path) for path, job in missing.items() if job[0].timed == timed]
             with ThreadPoolExecutor(workers) as pool:
                 list(pool.map(lambda job: self._execute(*job), jobs))
-        return {run: [json.loads(path.read_text()) for path in paths[run]] for run in paths}
+        found = {run: [json.loads(path.read_text()) for path in paths[run]] for run in paths}
+        return found | skipped
 
     def embeddings(self, run: Run) -> list[np.ndarray]:
         """Each seed's embeddings from a run with ``keep``."""

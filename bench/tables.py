@@ -1,7 +1,9 @@
 """Markdown tables of scores."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ TIMED_MODELS = ("struc2vec", "gcn", "gralsp", "sage", "ablation_no_anchors", "pa
 TITLES = {"aminer": "AMiner", "ppi": "PPI", "usa": "USA", "file": "your graph"}
 UNAVAILABLE = ("aminer",)  # no public copy is known
 OVER_CAP = f"over {CAP_SECONDS // 60} minutes"
+SKIPPED = "not run"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ def title_of(dataset: str) -> str:
 
 
 def f1_column(dataset: str) -> Column:
+    if dataset == "minesweeper":  # four in five of its labels are the same
+        return Column("Minesweeper (AUC)", dataset, "classification_70", "auc")
     return Column(title_of(dataset), dataset, "classification_70", "micro_f1")
 
 
@@ -60,9 +65,42 @@ def is_capped(results: list[Result]) -> bool:
     return any("capped" in result for result in results)
 
 
+def is_skipped(results: list[Result]) -> bool:
+    return any("skipped" in result for result in results)
+
+
+def cells_of(text: str) -> dict[tuple[str, str], str]:
+    """A table's cells, by the titles of their row and column."""
+    lines = [line[2:-2].split(" | ") for line in text.splitlines() if line.startswith("| ")]
+    return {
+        (line[0], column): cell
+        for line in lines[2:]
+        for column, cell in zip(lines[0], line, strict=False)
+    }
+
+
+def with_published(text: str, name: str, folder: Path) -> str:
+    """Fill the cells of skipped runs from the section ``name``, as the pages have it now."""
+    pages = "".join(page.read_text(encoding="utf-8") for page in folder.glob("*.md"))
+    section = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", pages, re.DOTALL)
+    published, lines, header = cells_of(section[1] if section else ""), [], None
+    for line in text.splitlines():
+        if line.startswith("| "):
+            cells = line[2:-2].split(" | ")
+            header = header or cells
+            for number, (column, cell) in enumerate(zip(header, cells, strict=False)):
+                if cell.startswith(SKIPPED):
+                    cells[number] = published.get((cells[0], column), cell)
+            line = f"| {' | '.join(cells)} |"
+        lines.append(line)
+    return "\n".join(lines)
+
+
 def score_cell(results: list[Result], task: str, measure: str) -> str:
     if is_capped(results):
         return OVER_CAP
+    if is_skipped(results):
+        return SKIPPED
     values = values_of(results, task, measure)
     return spread(values) if values else "–"
 
@@ -81,9 +119,9 @@ def score_table(runner: Runner, rows: list[Row], columns: list[Column]) -> str:
     runs = [
         [run_of(runner, row, column.dataset, column.eval) for column in columns] for row in rows
     ]
-    # A graph of the user's may have no features, and then the SVD has nothing to reduce.
+    # A graph of the user's may have no features, and then there is nothing to reduce.
     bare = not any(setting.startswith("dataset.features=") for setting in runner.own_graph)
-    impossible = [("file", "svd")] if bare else []
+    impossible = [("file", model) for model in ("svd", "pca", "pca_hops")] if bare else []
     wanted = [run for line in runs for run in line if (run.dataset, run.model) not in impossible]
     results = runner.results(run for run in wanted if run.dataset not in UNAVAILABLE)
 

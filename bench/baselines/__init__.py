@@ -19,6 +19,8 @@ BASELINES: dict[str, Callable[..., Any]] = {
     "gralsp": partial(_build, "gralsp.model", "GraLSP"),
     "gralsp_degrees": partial(_build, "gralsp.model", "GraLSP", code_length=0),
     "mnmf": partial(_build, "mnmf", "MNMF"),
+    "pca": partial(_build, "simple", "FeaturePCA"),
+    "pca_hops": partial(_build, "simple", "FeaturePCA", hops=2),
     "svd": partial(_build, "simple", "SmoothedSVD"),
     "log_degree": partial(_build, "simple", "LogDegree"),
 }

@@ -14,17 +14,20 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from bench.paper.tables import MODELS
 from bench.quality import with_own_graph
-from bench.runs import CAP_SECONDS, Run, Runner
+from bench.runs import CAP_SECONDS, Result, Run, Runner
 from bench.tables import (
     OVER_CAP,
+    SKIPPED,
     Row,
+    cells_of,
     is_capped,
+    is_skipped,
     markdown,
     run_of,
     score_cell,
     spread,
     title_of,
-    values_of,
+    with_published,
 )
 from stone import StructuralTopics, load_dataset, preset
 
@@ -113,23 +116,24 @@ def figure_6(runner: Runner, folder: Path) -> str:
         for row in lines
     }
     results, figure = runner.results(runs.values()), Figure(figsize=(10, 4), layout="constrained")
-    for axes, (name, values) in zip(
-        figure.subplots(1, 2, sharey=True), sweeps.items(), strict=True
-    ):
-        for row, colour in zip(lines, COLOURS, strict=False):
-            scores = np.array([values_of(results[runs[name, v, row]], *MICRO_F1) for v in values])
-            style = {"color": colour, "marker": "o", "capsize": 3, "label": _plain(row)}
-            axes.errorbar(values, scores.mean(axis=1), scores.std(axis=1), **style)
-        axes.set(xlabel=f"model.{name}", xticks=values)
-        axes.grid(axis="y", alpha=0.3)
-    figure.axes[0].set_ylabel("micro-F1 on Cora, 70% of labels")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     rows = [
         [f"{name}={v}", *(score_cell(results[runs[name, v, row]], *MICRO_F1) for row in lines)]
         for name, values in sweeps.items()
         for v in values
     ]
-    table = markdown(["", *(row.title for row in lines)], rows)
+    table = with_published(markdown(["", *(row.title for row in lines)], rows), "figure6", folder)
+    cells = cells_of(table)
+    for axes, (name, values) in zip(
+        figure.subplots(1, 2, sharey=True), sweeps.items(), strict=True
+    ):
+        for row, colour in zip(lines, COLOURS, strict=False):
+            scores = np.array([_figures_in(cells[f"{name}={v}", row.title]) for v in values])
+            style = {"color": colour, "marker": "o", "capsize": 3, "label": _plain(row)}
+            axes.errorbar(values, *scores.T, **style)
+        axes.set(xlabel=f"model.{name}", xticks=values)
+        axes.grid(axis="y", alpha=0.3)
+    figure.axes[0].set_ylabel("micro-F1 on Cora, 70% of labels")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return _save(figure, folder, "figure6", "Sweeps of the walk length and of K") + table
 
 
@@ -140,29 +144,39 @@ def figure_7(runner: Runner, folder: Path) -> str:
     runs = {(row, d): run_of(runner, row, d) for row in models for d in sets}
     results, figure = runner.results(runs.values()), Figure(figsize=(10, 3.6), layout="constrained")
     names = [_plain(row).removesuffix(", no features") for row in models]
-    table = [[name] for name in names]
+    header = ["", *(f"{title_of(d)} {unit}" for d in sets for unit in ("seconds", "micro-F1"))]
+    lines = [
+        [name, *(cell for d in sets for cell in _time_and_score(results[runs[row, d]]))]
+        for name, row in zip(names, models, strict=True)
+    ]
+    table = with_published(markdown(header, lines), "figure7", folder)
     for axes, dataset in zip(figure.subplots(1, len(sets), sharey=True), sets, strict=True):
         found = [results[runs[row, dataset]] for row in models]
-        seconds = np.array([[_by_stage(result) for result in by_seed] for by_seed in found])
-        means = seconds.mean(axis=1)  # (models, stages)
+        column = f"{title_of(dataset)} seconds"
+        totals = np.array([_figures_in(cells_of(table)[name, column])[0] for name in names])
+        totals = np.nan_to_num(totals, nan=CAP_SECONDS)
+        means = np.array([np.mean([*map(_by_stage, by_seed)], axis=0) for by_seed in found])
+        skipped = np.array([*map(is_skipped, found)])
+        means[skipped] = 0
+        earlier = {"label": "total, from an earlier run"} if skipped.any() else {}
+        bars = axes.barh(names, totals, color=np.where(skipped, COLOURS[-1], "none"), **earlier)
         for stage, title in enumerate(STAGES):
             left = means[:, :stage].sum(axis=1)
-            bars = axes.barh(names, means[:, stage], left=left, color=COLOURS[stage], label=title)
-        totals = means.sum(axis=1)
+            axes.barh(names, means[:, stage], left=left, color=COLOURS[stage], label=title)
         labels = ["cap" if is_capped(r) else f"{s:.1f}" for r, s in zip(found, totals, strict=True)]
         axes.bar_label(bars, labels, padding=3)
-        axes.set(title=title_of(dataset), xlabel="seconds", xlim=(0, 1.2 * totals.max()))
+        axes.set(title=title_of(dataset), xlabel="seconds", xlim=(0, 1.2 * totals.max() + 0.1))
         axes.spines[["top", "right"]].set_visible(False)
-        for line, by_seed, spent in zip(table, found, seconds, strict=True):
-            line.append(OVER_CAP if is_capped(by_seed) else spread(spent.sum(axis=1)))
-            line.append(score_cell(by_seed, *MICRO_F1))
     figure.axes[0].invert_yaxis()
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    header = [
-        "",
-        *(f"{title_of(name)} {unit}" for name in sets for unit in ("seconds", "micro-F1")),
-    ]
-    return _save(figure, folder, "figure7", "Time to convergence") + markdown(header, table)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return _save(figure, folder, "figure7", "Time to convergence") + table
+
+
+def _time_and_score(results: list[Result]) -> tuple[str, str]:
+    score = score_cell(results, *MICRO_F1)
+    if score in (OVER_CAP, SKIPPED):
+        return score, score
+    return spread([sum(_by_stage(result)) for result in results]), score
 
 
 def figure_8(runner: Runner, folder: Path) -> str:
@@ -182,6 +196,11 @@ def figure_8(runner: Runner, folder: Path) -> str:
 def _topics(name: str, **settings: Any) -> StructuralTopics:
     known = StructuralTopics().get_params()
     return StructuralTopics(**{k: v for k, v in preset(name).items() if k in known} | settings)
+
+
+def _figures_in(cell: str) -> list[float]:
+    """The mean and the deviation, which are not numbers for a run that did not finish."""
+    return [float(part) for part in cell.split(" ± ")] if " ± " in cell else [np.nan, np.nan]
 
 
 def _by_stage(result: dict[str, Any]) -> list[float]:

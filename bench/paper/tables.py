@@ -5,7 +5,17 @@ from dataclasses import replace
 from bench.paper.published import TABLE_2, TABLE_3, TABLE_4, TABLE_5
 from bench.quality import DEFAULT, SVD, UNTRAINED, with_own_graph
 from bench.runs import Runner
-from bench.tables import UNAVAILABLE, Column, Row, run_of, score_table, title_of, values_of
+from bench.tables import (
+    SKIPPED,
+    UNAVAILABLE,
+    Column,
+    Row,
+    is_skipped,
+    run_of,
+    score_table,
+    title_of,
+    values_of,
+)
 
 WITHOUT_TOPICS = ("model.structure=false",)
 MODELS = {
@@ -93,4 +103,6 @@ def _all_ones(runner: Runner, columns: list[Column]) -> str:
     cells = [
         f"{v:.1f}" for column in columns for v in values_of(results, "all_ones", column.measure)[:1]
     ]
+    if is_skipped(results):
+        cells = [SKIPPED] * len(columns)
     return f"\n| every label, no model | {' | '.join(cells)} |" if cells else ""

@@ -23,8 +23,8 @@ negatives: 4
 temperature: 0.05
 margin: 0.4
 hidden_edges: 0.3
-learning_rate: 0.0008
-max_steps: 40
+learning_rate: 0.0011
+max_steps: 30
 tolerance: 0.002
 batches: auto
 fanout: 20

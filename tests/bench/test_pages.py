@@ -7,7 +7,7 @@ pytest.importorskip("numba")
 from bench import __main__ as command
 from bench.paper import tables
 from bench.runs import ROOT, Runner
-from bench.tables import score_cell
+from bench.tables import Row, f1_column, score_cell, score_table
 
 
 def test_every_section_has_one_place_in_the_docs(tmp_path):
@@ -39,3 +39,13 @@ def test_one_capped_seed_shows_the_cap_and_not_the_other_seeds_mean():
 def test_no_other_graph_stands_in_for_aminer(quick):
     last = tables.table_3(Runner([0], quick, []), "aminer").splitlines()[-1]
     assert last == "| `paper` | no data (69.4) | no data (71.2) | no data (69.5) | no data (69.9) |"
+
+
+def test_models_that_are_not_rerun_keep_their_published_cells(tmp_path):
+    page = tmp_path / "page.md"
+    old = "|  | A | Cora |\n| --- | --- | --- |\n| gone | 1 | 2 |\n| GCN | 3 | 4.0 ± 0.5 (9.0) |"
+    page.write_text(f"<!-- a -->\n{old}\n<!-- end -->\n")
+    rows = [Row("GCN", "gcn", published=(9,)), Row("new", "gat")]
+    table = score_table(Runner([0], False, [], ["graphstone"]), rows, [f1_column("cora")])
+    assert command.regenerate({"a": lambda: table}, tmp_path) == []
+    assert page.read_text().splitlines()[3:5] == ["| GCN | 4.0 ± 0.5 (9.0) |", "| new | not run |"]
