@@ -1,6 +1,5 @@
-"""The training loop, and inference one layer at a time."""
+"""The training loop."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,17 +10,15 @@ from stone.errors import StoneError
 from stone.features.inputs import Inputs
 from stone.features.shares import tightness
 from stone.graph import Graph
-from stone.linalg.axes import unit_rows
-from stone.linalg.rows import Matrix, blocks
-from stone.nn import SkipGramLoss, aggregate
-from stone.nn.aggregation import csr_tensor
+from stone.linalg.rows import blocks
+from stone.nn import SkipGramLoss
 from stone.nn.encoder import Encoder
-from stone.nn.multiview import OWN_SHARE
 from stone.runtime import distributed
 from stone.runtime.progress import tracked
 from stone.settings import ROUND, NetworkSettings
 from stone.train.adam import Adam
 from stone.train.blocks import Layer, Neighbourhoods
+from stone.train.inference import as_tensor
 from stone.train.pairs import PairSampler
 from stone.train.stopping import Plateau
 from stone.walk import Walker
@@ -84,62 +81,3 @@ def train(
         if [plateau.reached(mean) for mean in means][-1]:
             break
     return history
-
-
-@torch.no_grad()
-def infer(
-    encoder: Encoder,
-    inputs: Inputs,
-    smoothing: int,
-    settings: NetworkSettings,
-    device: torch.device,
-) -> np.ndarray:
-    """Embed every node from all its neighbours, holding one layer's output at a time."""
-    convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
-    neighbourhoods = Neighbourhoods(inputs.graph, settings.encoder, inputs.node_topics)
-    count = inputs.graph.num_nodes
-
-    def sweep(work: Callable, matrices: list[Matrix]) -> list[Matrix]:
-        sources = [convert(matrix) for matrix in matrices]
-        results: list[np.ndarray] = []
-        for rows, layer in neighbourhoods.chunks():
-            feats = [
-                (source, convert(m[rows])) for source, m in zip(sources, matrices, strict=True)
-            ]
-            parts = work(layer.to(device), feats)
-            results = results or [np.empty((count, part.shape[1]), np.float32) for part in parts]
-            for result, part in zip(results, parts, strict=True):
-                result[rows] = part.cpu().numpy()
-        return [distributed.share_rows(result) for result in results]
-
-    def convolve(depth: int, layer: Layer, feats: list) -> list[torch.Tensor]:
-        pairs = zip(encoder.views, feats, strict=True)
-        outputs = [view.step(depth, layer.block, feat, layer.weights) for view, feat in pairs]
-        return [encoder.fuse(outputs)] if depth == settings.layers - 1 else outputs
-
-    def smooth(layer: Layer, feats: list) -> list[torch.Tensor]:
-        [(source, own)] = feats
-        assert layer.weights is not None
-        return [torch.lerp(aggregate(layer.block, source, layer.weights), own, OWN_SHARE)]
-
-    hidden = inputs.views
-    for depth in tracked(range(settings.layers), "embedding layers"):
-        hidden = sweep(partial(convolve, depth), hidden)
-    for _ in range(smoothing):
-        hidden = sweep(smooth, hidden)
-    return hidden[0] if settings.temperature is None else unit_rows(hidden[0])
-
-
-def as_tensor(
-    matrix: Matrix, rows: np.ndarray | None = None, *, device: torch.device, keep_sparse: bool
-) -> torch.Tensor:
-    if isinstance(matrix, np.ndarray):
-        tensor = torch.from_numpy(matrix)
-        return (tensor if rows is None else tensor.index_select(0, torch.from_numpy(rows))).to(
-            device
-        )
-    matrix = matrix if rows is None else matrix[rows]
-    if not keep_sparse:
-        return torch.from_numpy(matrix.toarray()).to(device)
-    indptr, indices, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
-    return csr_tensor(indptr, indices, values, matrix.shape[1]).to(device)

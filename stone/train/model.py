@@ -15,6 +15,7 @@ from stone.features.inputs import InputMap, Inputs
 from stone.features.shares import STRUCTURE_DIMS
 from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
+from stone.linalg.axes import unit_rows
 from stone.nn import MultiViewGCN, baseline_encoder
 from stone.nn.encoder import Encoder
 from stone.roles import Analysis, StructuralTopics
@@ -24,7 +25,8 @@ from stone.runtime.progress import log, stage
 from stone.runtime.threads import torch_threads
 from stone.settings import NetworkSettings, TopicSettings, settings_of
 from stone.settings.docstrings import with_parameters_of
-from stone.train.loop import infer, train, uses_full_batches
+from stone.train.inference import Sweeps
+from stone.train.loop import train, uses_full_batches
 
 
 @with_parameters_of(StructuralTopics)
@@ -124,6 +126,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     """
 
     topics_: StructuralTopics | None
+    _centre: np.ndarray | None
 
     def devices(self) -> dict[str, tuple[str, str]]:
         if self.device == "cpu":
@@ -143,7 +146,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         device = self._torch_device()
         self._require_memory(graph, uses_full_batches(graph, self))
         self._warn_of_unused(graph)
-        self.topics_ = self._new_topics()
+        self.topics_, self._centre = self._new_topics(), None
         structure = self.topics_.fit_analyse(graph) if self.topics_ else None
         seconds = dict(structure.seconds) if structure else {}
         with _torch_limits(self.threads):
@@ -179,13 +182,25 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         device: torch.device,
     ) -> Analysis:
         with stage("embedding", seconds):
-            smoothing = self._input_map.shares.smoothing
-            context = infer(self._encoder.to(device), inputs, smoothing, self, device)
+            sweeps = Sweeps(inputs, self.encoder, device)
+            context = sweeps.encode(self._encoder.to(device))
             self._encoder.cpu()
+            if self._centre is None:
+                self._centre = self._usual_output(context, inputs.graph)
+            context -= self._centre
+            context = sweeps.smooth(context, self._input_map.shares.smoothing)
+            if self.temperature is not None:
+                unit_rows(context)
             values = np.hstack([context, inputs.kept])
             values *= self.scale
         roles = structure.roles if structure else None
         return Analysis(node_frame(values, graph.ids, "dim"), roles, seconds)
+
+    def _usual_output(self, outputs: np.ndarray, graph: Graph) -> np.ndarray:
+        """What long smoothing would spread to every node, until it drowned their differences."""
+        shares = self._input_map.shares
+        weight = 1 - shares.likeness if shares.smoothing else 0
+        return (weight * graph.degrees / len(graph.indices)).astype(np.float32) @ outputs
 
     def _warn_of_unused(self, graph: Graph) -> None:
         """Name the changed settings that this graph gives nothing to do."""
@@ -263,12 +278,14 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
             StructuralTopics._from_format_1(settings, learned["topics"], topics)
         arrays.clear()
         arrays |= weights | prefixed("inputs", inputs) | prefixed("topics", topics)
+        arrays["centre"] = np.zeros(learned["inputs"]["shares"]["context"], np.float32)
 
     def _state(self) -> State:
         inputs, input_arrays = self._input_map.state()
         learned = {"inputs": inputs, "widths": self._widths, "losses": self.losses_}
         weights = {name: tensor.numpy() for name, tensor in self._encoder.state_dict().items()}
         arrays = prefixed("inputs", input_arrays) | prefixed("encoder", weights)
+        arrays["centre"] = np.asarray(self._centre)
         if self.topics_:
             learned["topics"], topic_arrays = self.topics_._state()
             arrays |= prefixed("topics", topic_arrays)
@@ -277,6 +294,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     def _restore(self, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._input_map = InputMap.restore(learned["inputs"], under("inputs", arrays))
         self._widths, self.losses_ = learned["widths"], learned["losses"]
+        self._centre = arrays["centre"]
         with _torch_limits(self.threads):
             self._encoder = self._new_encoder()
             weights = under("encoder", arrays)
