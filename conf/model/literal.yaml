@@ -1,4 +1,5 @@
-# The paper's equations as printed, but for the missing sign in Eq. 5.
+# The paper's equations as printed, but for four repairs without which they cannot run: the sign in
+# Eq. 5, distinct anchors, the cap on words, and RecoverKL for Eq. 2.
 defaults: [paper, _self_]
 
 cooccurrence: presence
