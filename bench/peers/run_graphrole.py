@@ -1,22 +1,20 @@
-"""Times GraphRole (ReFeX features, then RolX roles) with its defaults."""
+"""Times GraphRole (ReFeX features, then RolX roles). Without ``K`` it chooses the number."""
 
 import time
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from graphrole import RecursiveFeatureExtractor, RoleExtractor
 
 from bench.peers import exchange
 
 
-def fit(edges: np.ndarray, num_nodes: int) -> dict[str, Any]:
-    graph = nx.empty_graph(num_nodes)
-    graph.add_edges_from(edges.tolist())
-    np.random.seed(0)  # noqa: NPY002 - GraphRole draws from the global generator
+def fit(K: int | None = None, seed: int = 0, **arrays: Any) -> dict[str, Any]:
+    graph = exchange.to_networkx(**arrays)
+    np.random.seed(seed)  # noqa: NPY002 - GraphRole draws from the global generator
     start = time.perf_counter()
     features = RecursiveFeatureExtractor(graph).extract_features()
-    roles = RoleExtractor(n_roles=None)
+    roles = RoleExtractor(n_roles=K)
     roles.extract_role_factors(features)
     return {
         "seconds": time.perf_counter() - start,

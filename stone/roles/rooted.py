@@ -73,7 +73,7 @@ def families(directed: bool) -> dict[str, Family]:
         "triangles": Family(_doublings(2, shift=1), 0.2 * shape),
         "weight": Family(_WEIGHT, 2),
         "evenness": Family(_SHARE, 0.2),
-        "balance": Family(_linear(0.5), 1.5),
+        "balance": Family(_linear(0.5), 1),
     }
     for steps in CYCLE_LENGTHS:
         known[f"cycles_{steps}"] = Family(_CYCLES, 1.4 * shape)
@@ -140,7 +140,7 @@ class RootedWords:
             half: Any = np.float32(family.weight / 2)
             if family.side:
                 share = np.divide(measured[f"{family.side}_degree"], degrees, dtype=np.float32)
-                known = 2 * _LEAST + (1 - 2 * _LEAST) * np.sqrt(share)
+                known = 2 * _LEAST + (1 - 2 * _LEAST) * share**0.75
                 above *= known
                 half = half * known
             np.subtract(half, above, out=below)

@@ -20,7 +20,8 @@ _ANCHOR_ROWS = 4000
 _STEPS_BETWEEN, _POLISH_ROUNDS = 4, 3
 # Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
 _REAL, _DISTINCT, _FAR = 2.5, 15, 40
-_RARE = 0.01  # of the nodes
+_RARE = 0.005  # of the nodes
+_LEAST_GROUP = 8  # nodes; fewer are outliers, and keep a topic only if it is worth its cost
 _HANDFUL = 5
 _TIGHT = 2.3  # the most scatter that topics can have and still say what their members are like
 
@@ -72,18 +73,17 @@ def many_topics(sample: Sample, K: int | str, anchors: str, seed: int) -> Partit
 
 def merged_to(found: Partition, K: int) -> Partition:
     """At most ``K`` topics. There are fewer if no more differ by more than noise."""
-    return next(level for level in _levels(found, keep_far=False) if len(level) <= K)
+    return next(level for level in _levels(found, (K + 1) // 2) if len(level) <= K)
 
 
 def merged_to_distinct(found: Partition) -> Partition:
-    """The most topics that all have gaps between them, if those are tight; or else a handful.
+    """The most topics that all have gaps between them, if those will do; or else a handful.
 
     A rare group that stands far apart is kept besides, and does not count towards the handful.
     """
     handful = None
-    for level in _levels(found, keep_far=True):
-        rare = (level.sizes < _RARE * len(level.topic)) & (level.gaps.min(axis=1) >= _FAR)
-        if handful is None and np.count_nonzero(~rare) <= _HANDFUL:
+    for level in _levels(found, len(found)):
+        if handful is None and _count_common(level) <= _HANDFUL:
             handful = level
         if is_distinct(level):
             break
@@ -102,7 +102,7 @@ def polished(found: Partition, steps: int) -> Partition:
         for number in range(len(found)):
             more = found.halved(number).improved(_STEPS_BETWEEN)
             if len(more) > len(found):
-                costs = _costs(more, keep_far=True)
+                costs = _costs(more, len(more))
                 rivals.append(more.merged(costs).improved(3 * _STEPS_BETWEEN))
         rivals = [r for r in rivals if len(r) == len(found) and r.gaps.min() >= _REAL]
         best = min(rivals, key=lambda rival: rival.scatter, default=found).improved(steps)
@@ -113,25 +113,37 @@ def polished(found: Partition, steps: int) -> Partition:
 
 
 def is_settled(found: Partition) -> bool:
-    """Whether these topics are distinct, and tight enough that no more are called for."""
-    return len(found) > 1 and is_distinct(found) and found.scatter <= _TIGHT
+    """Whether these topics are distinct, and tight or many enough that no more are called for."""
+    enough = found.scatter <= _TIGHT or _count_common(found) >= _HANDFUL - 1
+    return len(found) > 1 and is_distinct(found) and enough
 
 
 def is_distinct(found: Partition) -> bool:
     return bool(found.gaps.min() >= _DISTINCT)
 
 
-def _costs(found: Partition, keep_far: bool) -> np.ndarray:
+def _count_common(found: Partition) -> int:
+    rare = (found.sizes < _RARE * len(found.topic)) & (found.gaps.min(axis=1) >= _FAR)
+    return int(np.count_nonzero(~rare))
+
+
+def _costs(found: Partition, most_rare: int) -> np.ndarray:
+    """Merge costs that spare the groups that are far apart, if not too many of them are rare."""
     far, costs = found.gaps >= _FAR, found.merge_costs()
-    return np.where(far, np.inf, costs) if keep_far and not far.all() else costs
+    far &= np.minimum.outer(found.sizes, found.sizes) >= _LEAST_GROUP
+    np.fill_diagonal(far, True)
+    rare = far.all(axis=1) & (found.sizes < _RARE * len(found.topic))
+    return (
+        costs if far.all() or np.count_nonzero(rare) > most_rare else np.where(far, np.inf, costs)
+    )
 
 
-def _levels(found: Partition, keep_far: bool) -> Iterator[Partition]:
+def _levels(found: Partition, most_rare: int) -> Iterator[Partition]:
     """Fewer and fewer topics, down to one, leaving out the levels that split nodes by noise."""
     while len(found) > 1:
         costs = found.gaps
         if costs.min() >= _REAL:
             yield found
-            costs = _costs(found, keep_far)
+            costs = _costs(found, most_rare)
         found = found.merged(costs).improved(_STEPS_BETWEEN)
     yield found
