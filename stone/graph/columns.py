@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from stone.errors import StoneError
 from stone.graph.options import Column
@@ -21,12 +22,13 @@ KIND = _any_of("""node vertex user account acct person gene protein ip airport a
 # Words for a node that is of the same kind as the one at the other end.
 RELATIVE = _any_of("""friends? manager boss supervisor parent child children neighbou?rs? contacts?
     partner other ref reference referrer related linked who whom winner loser ego alter mentor tf
-    regulator""")
-SOURCE = _any_of("""source src from caller sender origin orig follower citing payer head subject
-    originator debtor lender""")
+    regulator head tail subject object pre home away""")
+SOURCE = _any_of("source src from caller sender origin orig originator follower citing payer")
 TARGET = _any_of("""target tgt trg dst dest destination to callee receiver recipient followee
-    followed cited payee tail object beneficiary creditor borrower""")
-SIDES = ((SOURCE, TARGET), "12", "ab", "uv", "ij", ("pre", "post"), ("start", "end"))
+    followed cited payee beneficiary""")
+# Words that mark the two ends only as a pair, the surest first.
+PAIRS = "head:tail subject:object 1:2 a:b u:v i:j pre:post lender:borrower start:end"
+SIDES = [(SOURCE, TARGET), *(pair.split(":") for pair in PAIRS.split())]
 MEASURE = _any_of("""weights? amount amt count value score freq frequency total sum size strength
     duration minutes seconds cost price distance rating volume quantity qty capacity flow""")
 NOT_A_NODE = re.compile(
@@ -46,6 +48,7 @@ def matching(pattern: re.Pattern[str], names: Sequence[str]) -> list[int]:
     return [i for i, name in enumerate(names) if pattern.fullmatch(snake(name).replace("_", ""))]
 
 
+@lru_cache(2**14)
 def snake(name: str) -> str:
     """A name as lower-case words: "FromNodeId" is from_node_id, and "gene1" gene_1."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)", " ", name)

@@ -151,11 +151,14 @@ def _from_tensor(tensor: Any, options: Options) -> Graph:
 
 
 def _from_dict(graph: Mapping[Any, Any], options: Options) -> Graph:
-    """Columns by name, or else each node's neighbours, as a list or as a dict with weights."""
+    """Columns by name, rows by number, or else each node's neighbours, perhaps with weights."""
     names = list(map(str, graph))
     ends = named_ends(names)
     if options.source is not None or (ends and len(names[ends[0]]) > 1):
         return from_frame(pd.DataFrame(dict(graph)), options)
+    first = next(iter(graph.values()), None)
+    if isinstance(first, dict) and {"source", "target"} <= first.keys() - graph.keys():
+        return from_rows(list(graph.values()), options)  # pandas' orient="index"
     options.allow("a dict of neighbours", "weight")
     position = {node: i for i, node in enumerate(graph)}
     pairs, data = [], []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,7 @@ from stone.graph.ids import Numbering, index_nodes, number_nodes
 from stone.graph.options import Options
 from stone.graph.plausible import Columns, check_plausible, choose_ends
 
+MOST_SUSPECTS = 200
 GAPS = ("NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N", "-")
 
 
@@ -56,7 +58,7 @@ def from_table(
 
     notes = check_rows(numbering)
     notes |= check_plausible(table, ends, weight, guessed, numbering, options)
-    notes |= _suspect_ids(numbering.ids)
+    notes |= _suspect_ids(numbering.ids, trusted=None not in given)
     if options.bipartite:
         numbering = two_kinds(numbering, [kind_of(names[end]) * table.named for end in ends])
     unused = [name for i, name in enumerate(display_names(names)) if i not in (*ends, weight)]
@@ -89,17 +91,25 @@ def prefixed(prefix: str, ids: pd.Index) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pa.array(ids).cast(pa.string()), ":")
 
 
-def _suspect_ids(ids: pd.Index) -> dict[str, list[str]]:
-    """The ids that often come from a gap or a totals row, and so are no nodes at all."""
+def _suspect_ids(ids: pd.Index, trusted: bool) -> dict[str, list[str]]:
+    """Refuse ids that are damaged or are several ids, and name those that may be gaps or totals."""
     if ids.dtype.kind == "i":
         return {}
     texts = ids[~np.asarray(ids.str.isdecimal())]
-    if 2 * len(texts) < len(ids) or len(texts) < 1000:
-        for rounded in texts[texts.str.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]")][:1]:
-            raise StoneError(
-                f"the id {rounded} is a long number that a spreadsheet has rounded, which merges "
-                "different nodes: export the table again with the ids formatted as text"
-            )
+    odd = pd.Index([]) if trusted else texts[texts.str.contains("[;,|{+]")]
+    for text in odd[:MOST_SUSPECTS]:
+        parts = [part.strip() for part in re.split("[;,|]", text)]
+        if re.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]", text):
+            problem = "a long number that a spreadsheet has rounded: export the ids as text"
+        elif re.fullmatch(r"\{('.*)?\}", text):
+            problem = "an edge's attributes, in NetworkX's multi-line list: use nx.write_edgelist"
+        elif len(set(parts)) > 1 and len(odd) > 3 and all(part in ids for part in parts):
+            problem = "a list of other ids: give each its own row"
+        else:
+            continue
+        raise StoneError(
+            f"the id {text[:60]} looks like {problem}; or set `source` and `target` to keep it"
+        )
     if len(texts) <= min(5, len(ids) // 4):
         return {"text_ids_among_integers": list(texts)}
     return {"ids_that_look_missing": list(texts[texts.isin(GAPS)])}

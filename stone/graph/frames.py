@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stone.errors import StoneError
-from stone.graph.columns import named_ends
+from stone.graph.columns import NOT_A_NODE, named_ends, snake
 from stone.graph.edge_table import Edges, from_table
 from stone.graph.graph import Graph
 from stone.graph.matrices import from_labelled_frame, from_matrix, has_empty_diagonal
@@ -24,8 +25,15 @@ def from_frame(frame: pd.DataFrame, options: Options) -> Graph:
     options.allow("a table that is not plain text", *TABLE_OPTIONS)
     if (options.source, options.target) == (None, None) and _is_matrix(frame):
         return from_labelled_frame(frame, options)
-    frame = _with_index_as_columns(frame)
+    levels, frame = frame.index.nlevels, _with_index_as_columns(frame)
     names = list(map(str, frame.columns))
+    keys = [name for name in names[-levels:] if not NOT_A_NODE.fullmatch(snake(name))]
+    if (
+        len(keys) == 2
+        and (options.source, options.target) == (None, None)
+        and not named_ends(names)
+    ):
+        options = replace(options, source=keys[0], target=keys[1])  # a result of groupby or stack
 
     def read(source: int, target: int, weight: int | None) -> Edges:
         empty = frame.iloc[:, source].isna() & frame.iloc[:, target].isna()
@@ -59,6 +67,8 @@ def from_array(array: np.ndarray, options: Options, columns_are_edges: bool = Fa
 
 def from_rows(rows: Sequence[Any], options: Options) -> Graph:
     """Read a list of pairs, of triples, of records, or a pair of lists of sources and targets."""
+    if not rows:
+        raise StoneError("this list is empty, so it is not a graph: give at least one edge")
     if all(isinstance(row, dict) for row in rows):
         return from_frame(pd.json_normalize(list(rows)), options)
     if not all(hasattr(row, "__len__") and not isinstance(row, str) for row in rows):
@@ -68,7 +78,7 @@ def from_rows(rows: Sequence[Any], options: Options) -> Graph:
     if len(lengths := set(map(len, rows))) > 1 or lengths < {0, 1}:
         raise StoneError("the edges in this list differ in length, or are not pairs: correct them")
     frame = pd.DataFrame(list(map(tuple, rows)))
-    if len(frame) == frame.shape[1] > 2 and isinstance(rows[0], tuple):  # tuples are no matrix
+    if isinstance(rows[0], tuple):  # tuples are no matrix, even if they happen to make a square
         frame.index += 1
     if frame.shape[1] == 3 and all(isinstance(data, dict) for data in frame[2]):
         data = pd.DataFrame(list(frame.pop(2))).fillna(1)  # NetworkX's edges(data=True)
@@ -105,7 +115,7 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
         counts_rows = index.dtype.kind == "i" and frame.shape[1] > 1
         if counts_rows or isinstance(index, pd.RangeIndex) or named_ends([*map(str, frame)]):
             return frame
-    names = [str(name or f"level_{i + 1}") for i, name in enumerate(index.names)]
-    levels = index.to_frame(index=False, allow_duplicates=True).set_axis(names, axis=1)
+    names = [str(name or f"level {i}") for i, name in enumerate(index.names)]
+    levels = pd.DataFrame({name: index.get_level_values(i) for i, name in enumerate(names)})
     levels = levels.loc[:, ~levels.columns.isin(frame.columns)]
     return pd.concat([frame.reset_index(drop=True), levels], axis=1)

@@ -21,7 +21,7 @@ from stone.data.readers.sources import Source
 from stone.data.readers.text import WHITESPACE, Row, read_blocks, split_rows, whole_text
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.graph.columns import names_edge_columns
+from stone.graph.columns import named_ends, names_edge_columns
 from stone.graph.edge_table import two_kinds
 from stone.graph.frames import from_frame
 from stone.graph.graph import require_room
@@ -116,11 +116,11 @@ def read_edge_index(source: Source, options: Options) -> Graph:
     counted = [str(i) for i in range(len(rows[0]))]
     if options.header or (len(rows) > 2 and rows[0] in (counted, ["", *counted[:-1]])):
         rows = [row[not rows[0][0] :] for row in rows[1:]]  # pandas' column and row numbers
-    if len(rows) < 2 or len(set(map(len, rows))) > 1:
-        raise StoneError("an edge_index needs two rows of the same length: check `format`")
+    if named_ends([row[0] for row in rows]) and len(rows[0][0]) > 2:
+        rows = [row[1:] for row in rows]
+    if len(rows) not in (2, 3) or len(set(map(len, rows))) > 1:
+        raise StoneError("an edge_index needs two or three rows of the same length: check `format`")
     frame = pd.DataFrame(dict(zip(("source", "target", "column 3"), rows, strict=False)))
-    if len(rows) > 3:
-        raise StoneError(f"an edge_index has two or three rows, not {len(rows)}: check `format`")
     return from_frame(frame, replace(options, header=None, separator=None))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,22 +15,23 @@ import pyarrow.compute as pc
 
 from stone.data.readers import shapes
 from stone.data.readers.adjacency import read_matrix
-from stone.data.readers.layout import Layout, detect_layout, sample_of
+from stone.data.readers.layout import KONECT_LINE, Layout, Sample, detect_layout, sample_of
 from stone.data.readers.sources import Source
 from stone.data.readers.table import Table, read_table
-from stone.data.readers.text import WHITESPACE, Row
+from stone.data.readers.text import Row
 from stone.errors import StoneError
 from stone.graph import Graph
-from stone.graph.columns import counts_from_zero, names_edge_columns
+from stone.graph.columns import counts_from_zero, named_ends, names_edge_columns
 from stone.graph.csr import WEIGHT_RULE, first_invalid_weight
 from stone.graph.edge_table import Edges, from_table
+from stone.graph.frames import from_frame
 from stone.graph.options import Options
 from stone.graph.plausible import Columns, distinct_texts
 from stone.graph.spelling import all_match
 
-KONECT_LINE = re.compile(r"%\s*(sym|asym|bip)\b")
 KONECT_COLUMNS = ("source", "target", "weight", "timestamp")
 SAYS_DIRECTED = re.compile(r"(?<!not )(?<!non-)\bdirected\b(?!\W*(false|no|0))", re.IGNORECASE)
+CYTOSCAPE_COLUMNS = {"shared name", "shared interaction"}
 NEO4J_END = re.compile(r".*:(?:START|END)_ID(?:\((.*)\))?")
 NETWORKX_WEIGHT = r"^\{.*'weight': (?:np\.\w+\()?(?P<weight>[^,})]+)"
 
@@ -40,19 +42,17 @@ def read_text_table(source: Source, options: Options) -> Graph:
     if (options.source, options.target) == (None, None) and not _konect_kind(sample.comments):
         if options.header is not False and shapes.is_labelled_matrix(sample.rows):
             return read_matrix(source, options)
-        has_names = any(names_edge_columns(row.cells) for row in sample.rows[:20] if _short(row))
-        if other := shapes.other_format(sample.rows, has_names):
-            raise StoneError(
-                f"this looks like {shapes.LOOKS[other]}: set `format={other}` to read it so, "
-                "or `format=edges` if each row is one edge"
-            )
+        if set(top := sample.rows[0].cells) >= CYTOSCAPE_COLUMNS and not named_ends(top):
+            return _read_cytoscape(source, options)
+        shapes.refuse_other_formats(sample.rows)
     return read_edge_list(source, options)
 
 
 def read_edge_list(source: Source, options: Options) -> Graph:
-    comments = sample_of(source.path, source.encoding, options.separator).comments
+    sample = sample_of(source.path, source.encoding, options.separator)
+    comments = sample.comments
     konect = _konect_kind(comments)
-    layout = _layout(source, options, konect)
+    layout = _layout(source, options, sample)
     names = _column_names(layout, konect)
     spaces = [found[1] for found in map(NEO4J_END.fullmatch, names) if found]
     options.check_direction(konect != "sym")
@@ -79,14 +79,18 @@ def read_edge_list(source: Source, options: Options) -> Graph:
     )
 
 
-def _layout(source: Source, options: Options, konect: str | None) -> Layout:
+def _layout(source: Source, options: Options, sample: Sample) -> Layout:
+    uses = Counter(cell for cells in {tuple(row.cells) for row in sample.rows} for cell in {*cells})
+
     def usual(cells: list[str]) -> bool:
+        if not named_ends(cells):  # a column of types holds words such as user and gene too
+            cells = [cell if uses[cell] < 3 else "" for cell in cells]
         return names_edge_columns(cells, options.source, options.target, options.weight)
 
     def is_header(row: Row, below: list[Row]) -> bool:
         return bool(shapes.is_header(row, below, usual(row.cells)))
 
-    separator = options.separator or (WHITESPACE if konect else None)
+    separator = sample.separator
     layout = detect_layout(
         source.path, source.encoding, usual, is_header, options.header, separator
     )
@@ -104,9 +108,11 @@ def _layout(source: Source, options: Options, konect: str | None) -> Layout:
     return layout
 
 
-def _short(row: Row) -> bool:
-    """A matrix's labels may be familiar words too, but a header has a few of those at most."""
-    return sum(names_edge_columns([cell, "id"]) for cell in row.cells[:9]) < 9
+def _read_cytoscape(source: Source, options: Options) -> Graph:
+    """Cytoscape's edge table gives the ends only inside each edge's name: "ann (calls) bob"."""
+    frame = pd.read_csv(source.path, dtype={"shared name": str}, encoding=source.encoding)
+    ends = frame.pop("shared name").str.extract(r"(?P<source>.+?) \(.*\) (?P<target>.+)")
+    return from_frame(ends.join(frame), options)
 
 
 def _konect_kind(comments: list[tuple[int, str]]) -> str | None:

@@ -64,10 +64,15 @@ FORMATS = {
 # Read as text tables, these would give another graph or a misleading message.
 UNSUPPORTED = {
     ".dot .gv": "convert it with Graphviz's gv2gml",
+    ".graphmlz": "rename it to .graphml.gz",
     ".tar .tgz .7z .rar": "unpack it",
     ".pkl .pickle .gpickle .pt .pth .bin": "load it yourself and pass it to stone.as_graph",
     ".mat .rds .rda .rdata .h5 .hdf5 .db .sqlite .orc .avro .cys .gephi .cx .cx2 .tgf .tlp .vna "
     ".lgl .leda .gw .g6 .s6 .ttl .owl .rdf .cypher": "export the edges as CSV, Parquet or GraphML",
+}
+DISGUISED = {
+    ".dot": rb"(/[*/].*\s+)*(strict )?(di)?graph\b[^\n\[]*\{",
+    ".tgf": rb"(\d+( +[^\d\s].*|\r)?\n)+#\s*\n",
 }
 
 
@@ -82,11 +87,12 @@ def format_of(source: Source, chosen: str | None = None) -> str:
     if source.path.is_dir():
         return "parquet"
     suffix = suffix_of(source.path)
+    with open_bytes(source.path) as file:
+        start = file.read(2**16).removeprefix(b"\xef\xbb\xbf").lstrip()
+    suffix = next((name for name, top in DISGUISED.items() if re.match(top, start)), suffix)
     for suffixes, fix in UNSUPPORTED.items():
         if suffix in suffixes.split():
             raise StoneError(f"{suffix} files are not supported: {fix}")
-    with open_bytes(source.path) as file:
-        start = file.read(2**16).removeprefix(b"\xef\xbb\xbf").lstrip()
     opens = (name for name, kind in FORMATS.items() if re.match(kind.opening or b"$^x", start))
     return _by_suffix(suffix) or next(opens, "table")
 

@@ -17,6 +17,7 @@ from stone.errors import StoneError
 SAMPLE_LINES = 200
 MAX_TITLE_ROWS = 20
 SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?[\t;,|]*\n', re.IGNORECASE)  # Excel's hint
+KONECT_LINE = re.compile(r"%\s*(sym|asym|bip)\b")
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")  # a cell, not a comment
 # Space-separated, though a comma follows: a decimal weight, or NetworkX's dict of attributes.
 SPACED_EDGE = re.compile(r"\d+[ ]+\d+[ ]+\d+,\d+\s*|[^\s,;]+ [^\s,;]+ \{.*\}\s*|<\S+> <\S+> .*\s*")
@@ -51,7 +52,10 @@ def sample_of(path: Path, encoding: str, separator: str | None = None) -> Sample
             unmarked += not _is_marked(line[1])
         if unmarked == SAMPLE_LINES or len(lines) == 500 * SAMPLE_LINES:
             break
-    separator = separator or _choose_separator(lines)
+    is_konect = lines and KONECT_LINE.match(lines[0][1])  # it mixes spaces and tabs
+    separator = separator or (
+        WHITESPACE if is_konect and "," not in lines[-1][1] else _choose_separator(lines)
+    )
     comments = _leading_comments(lines, separator)
     body = lines[len(comments) :]
     if len(rows := _split(body, separator)) < 2:
@@ -133,16 +137,9 @@ def _choose_separator(lines: Lines) -> str:
     best = max(split, key=split.__getitem__)
     if all(re.match(f'([^,"{best}]+,){{2}}', text) for text in texts):
         return ","  # the other separator only turns up inside a later cell
-    spaced = {len(text.split()) for text in texts}
-    if (
-        best == "\t"
-        and len(spaced) == 1
-        and spaced != {1}
-        and not all(
-            len(text.split("\t")) == len(texts[0].split("\t")) > 1 and text.count(" ") != 1
-            for text in texts
-        )
-    ):
+    tabbed, spaced = ({len(text.strip().split(mark)) for text in texts} for mark in ("\t", None))
+    mixed = len(tabbed) > 1 or all(map(is_number, texts[-1].split()))
+    if best == "\t" and len(spaced) == 1 and min(spaced) > min(tabbed) and mixed:
         return WHITESPACE  # typed with tabs here and spaces there
     if split[best] and (2 * split[best] >= len(lines) or all(best in text for text in texts[-2:])):
         return best

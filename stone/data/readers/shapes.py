@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 
-from stone.data.readers.layout import SAMPLE_LINES, Layout, heads_numbers
+from stone.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_LINES, Layout, heads_numbers
 from stone.data.readers.numbers import is_missing, is_number
 from stone.data.readers.text import Row
 from stone.errors import StoneError
-from stone.graph.columns import MADE_UP, counts_from_zero, named_ends, snake
+from stone.graph.columns import MADE_UP, counts_from_zero, named_ends, names_edge_columns, snake
 from stone.graph.ids import Numbering
 from stone.graph.matrices import has_empty_diagonal
 from stone.graph.plausible import CHANCE
@@ -27,7 +28,7 @@ LOOKS = {
 
 def is_labelled_matrix(rows: list[Row]) -> bool:
     """Whether the same labels run along the top and down the side, which leaves no doubt."""
-    top, *body = (row.cells for row in rows if row.filled_width > 1 or row is rows[-1])
+    top, *body = (row.cells for row in [*dropwhile(lambda r: r.filled_width < 2, rows)] or rows)
     side = [cells[0] for cells in body]
     labels = top[-(len(body[0]) - 1) :] if body else []
     whole = len(side) == len(labels) or len(rows) == SAMPLE_LINES
@@ -35,8 +36,19 @@ def is_labelled_matrix(rows: list[Row]) -> bool:
     return bool(has_corner and whole and len(set(side)) > 1 and set(side) <= set(labels))
 
 
-def other_format(rows: list[Row], has_names: bool) -> str | None:
-    """The format that these first rows suggest, if it is not a list of edges."""
+def refuse_other_formats(rows: list[Row]) -> None:
+    """Raise, with the setting that reads them, if these first rows are not a list of edges."""
+    if other := _other_format(rows):
+        sides = len(rows), len(rows[-1].cells)
+        oblong = abs(sides[0] - sides[1]) > 1 and min(sides) < SAMPLE_LINES
+        two_kinds = other == "matrix" and oblong and all(map(_is_value, rows[0].cells))
+        raise StoneError(
+            f"this looks like {LOOKS[other]}: set `format={other}`{' `bipartite=true`' * two_kinds}"
+            " to read it so, or `format=edges` if each row is one edge"
+        )
+
+
+def _other_format(rows: list[Row]) -> str | None:
     body = [row.cells[: max(1, row.filled_width)] for row in rows[len(rows) // 4 :]]
     firsts, lengths = {row.cells[0] for row in rows}, set(map(len, body))
     keyed, width = len(firsts) >= len(rows) - 1 >= 4, len(rows[-1].cells)
@@ -46,7 +58,9 @@ def other_format(rows: list[Row], has_names: bool) -> str | None:
         return (
             None if any(cells[-1] in firsts for cells in body if " " in cells[-1]) else "adjacency"
         )
-    if has_names:
+    # Names that run on to friend3 or user30 head lists or a matrix.
+    headers = (row.cells for row in rows[:MAX_TITLE_ROWS] if names_edge_columns(row.cells))
+    if any(named_ends(cells) or not re.search(r"([3-9]|\d\d)$", cells[-1]) for cells in headers):
         return None
     values = [cell for row in rows[1:] for cell in row.cells[1:]]
     even = len({len(row.cells) for row in rows[1:]}) == 1
@@ -95,7 +109,7 @@ def is_header(row: Row, below: list[Row], usual: bool) -> bool | None:
     if like_ids:
         return False
     paired = named_ends(row.cells, loosely=True) and len(ends[0]) > 1
-    like_names = all(over_numbers[:2]) or any(over_numbers[2:]) or bool(paired)
+    like_names = all(over_numbers[:2]) or (len(row.cells) > 2 and any(over_numbers)) or bool(paired)
     like_names |= all(MADE_UP.fullmatch(snake(cell)) and cell[0] > "9" for cell in row.cells)
     return None if like_names == any(map(is_number, row.cells)) else like_names
 

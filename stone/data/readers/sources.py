@@ -158,9 +158,15 @@ def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
         raise StoneError(f"it is unclear which sheet ({listing(filled)}) holds the {what}: {fix}")
     cells = sheets[found[0]]
     require_memory(64 * cells.height * cells.width, "this sheet", "remove its stray cells")
+    rows, (top, left) = cells.to_python(), cells.start or (0, 0)
+    for (first, column), (last, _) in cells.merged_cell_ranges or []:  # as pandas saves a groupby
+        for row in (
+            rows[first - top + 1 : last - top + 1] if first >= top and column >= left else []
+        ):
+            row[column - left] = rows[first - top][column - left]
     with (source.scratch / "sheet.tsv").open("w", encoding=DEFAULT_ENCODING, newline="") as file:
-        file.write("\n" * (cells.start or (0, 0))[0])
-        csv.writer(file, delimiter="\t").writerows(map(_as_shown, row) for row in cells.to_python())
+        file.write("\n" * top)
+        csv.writer(file, delimiter="\t").writerows(map(_as_shown, row) for row in rows)
     return replace(source, path=source.scratch / "sheet.tsv", encoding=DEFAULT_ENCODING)
 
 
