@@ -84,22 +84,16 @@ class Graph:
         require_room(len(nodes), len(rows))
         keep = rows != columns
         notes = {"self_loops_dropped": len(keep) - int(np.count_nonzero(keep))}
-        if weights is not None:
-            weights = _checked_weights(weights, nodes, rows, columns)
-            notes["zero_weight_edges_dropped"] = int(np.count_nonzero(keep & (weights == 0)))
-            keep &= weights > 0
-        if not keep.all():
-            rows, columns = rows[keep], columns[keep]
-            weights = None if weights is None else weights[keep]
-
         if weights is None:
             csr = unweighted_csr(rows, columns, len(nodes), directed)
         else:
+            weights = _checked_weights(weights, nodes, rows, columns)
+            notes["zero_weight_edges_dropped"] = int(np.count_nonzero(keep & (weights == 0)))
             csr = weighted_csr(rows, columns, weights, len(nodes), directed)
         graph = cls(csr.indptr, csr.indices, nodes, csr.weights, bool(directed))
         return graph.with_notes(
             **notes,
-            repeated_edges_merged=len(rows) - csr.distinct_arcs,
+            repeated_edges_merged=len(rows) - sum(notes.values()) - csr.distinct_arcs,
             reverse_edges_merged=csr.distinct_arcs - graph.num_edges,
             id_spellings_merged=spellings_merged,
             ids_differing_in_case_or_final_dot=count_lookalikes(nodes),

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stone import _core
 from stone.errors import StoneError
 from stone.graph.spelling import WHOLE_NUMBER, all_match, as_whole_numbers, compose_accents, respell
 from stone.runtime.parallel import map_ahead, spans
@@ -114,16 +115,36 @@ def _index_by_table(arrays: list[pa.ChunkedArray], low: int, high: int) -> Numbe
 
 def _index_by_hash(arrays: list[pa.ChunkedArray]) -> Numbering:
     """Hash each column on a thread of its own, then merge their distinct values."""
-    encoded = list(map_ahead(lambda array: array.dictionary_encode().combine_chunks(), arrays))
-    merged = pa.concat_arrays([column.dictionary for column in encoded]).dictionary_encode()
-    ids, rank = _sort_distinct(merged.dictionary)
-    ends = np.cumsum([len(column.dictionary) for column in encoded])
-    ranks = np.split(rank[merged.indices.to_numpy()], ends[:-1])
-    positions = [
-        _look_up(table, pa.chunked_array([column.indices]), 0)
-        for table, column in zip(ranks, encoded, strict=True)
-    ]
-    return Numbering(ids, positions, len(rank) - len(ids))
+    encoded = list(map_ahead(_encode, arrays))
+    codes, distinct = _encode(pa.chunked_array([values for _, values in encoded]))
+    ids, rank = _sort_distinct(distinct)
+    ranks = np.split(rank[codes], np.cumsum([len(values) for _, values in encoded])[:-1])
+
+    def renumber(i: int) -> np.ndarray:
+        positions = encoded[i][0]
+        for span in spans(len(positions)):
+            positions[span] = ranks[i].take(positions[span])
+        return positions
+
+    return Numbering(ids, list(map_ahead(renumber, range(len(arrays)))), len(rank) - len(ids))
+
+
+def _encode(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """Each value's position among the distinct values, and those."""
+    if pa.types.is_integer(column.type):
+        encoded = column.dictionary_encode().combine_chunks()
+        return np.array(encoded.indices), encoded.dictionary
+
+    def buffers(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        _, offsets, text = chunk.buffers()
+        own = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        return own, np.frombuffer(text or b"", np.uint8)
+
+    codes, offsets, text = _core.number_texts(map(buffers, filter(len, column.chunks)), len(column))
+    distinct = pa.LargeStringArray.from_buffers(
+        len(offsets) - 1, *map(pa.py_buffer, (offsets, text))
+    )
+    return codes, distinct.cast(pa.string())
 
 
 def _offsets(array: pa.ChunkedArray, low: int) -> Iterator[np.ndarray]:

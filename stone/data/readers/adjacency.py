@@ -31,6 +31,7 @@ from stone.graph.options import Options
 
 TRUTH = {"true": "1", "false": "0"}
 KEYED_LINE = re.compile(r"""\s*["']?(.*?)["']?\s*(?::(?:\s|$)|->|=>)(.*)""", re.DOTALL)
+ATTRIBUTES = re.compile(r"\{(.*:.*)?\}")
 IN_A_LIST = re.compile(r"""'[^']*'|"[^"]*"|[^\s,;|\[\]{}()][^,;|\[\]{}()]*""")
 
 
@@ -88,14 +89,12 @@ def read_lists(source: Source, options: Options) -> Graph:
     else:
         rows = [row.cells[: row.filled_width] for row in _rows(source, options)]
         rows = _with_keys_split(rows)
+    if any(ATTRIBUTES.fullmatch(cell) for row in rows[:9] for cell in row[1:]):
+        raise StoneError("these lists hold attributes: save the graph with nx.write_edgelist")
     if all(len(row) < 3 for row in rows):
         rows = _with_lists_split(rows)
     if options.header or (options.header is None and _is_header(rows)):
         rows = rows[1:]
-    if any(
-        (cell.startswith("{") and ":" in cell) or cell == "{}" for r in rows[:9] for cell in r[1:]
-    ):
-        raise StoneError("these lists hold attributes: save the graph with nx.write_edgelist")
     return _from_lists(rows, options)
 
 
