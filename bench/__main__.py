@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hydra.errors import HydraException
 
-from bench import payments, quality, rules
+from bench import payments, quality, roles, rules
 from bench.paper import figures, tables
 from bench.runs import CACHE, ROOT, Run, Runner
 from bench.tables import with_published
@@ -51,8 +51,9 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "featureless": partial(quality.featureless, runner),
         "wide_ppi": partial(quality.wide_ppi, runner),
         "public": partial(quality.public_split, runner),
-        "role_labels": partial(quality.role_labels, runner),
-        "role_agreement": partial(quality.role_agreement, runner),
+        "role_labels": partial(roles.role_labels, runner),
+        "known_roles": partial(roles.known_roles, runner.seeds, runner.quick),
+        "steadiness": partial(roles.steadiness, runner.seeds, runner.quick),
         "rules": partial(rules.table, runner.seeds[0], runner.quick),
         "payments": partial(payments.table, runner.seeds),
     }
