@@ -95,7 +95,7 @@ def _role_sections(
         "isolated": int(np.count_nonzero(role == NO_ROLE)),
         "measured": glossary.plainest(roles.measurements),
         "ties": ties,
-        "partners": ties.partners(),
+        "partners": ties.partners(table["size"].to_numpy()),
         "unusual": unusual,
         "asked": asked,
         "changed": changed,

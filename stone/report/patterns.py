@@ -20,6 +20,7 @@ from stone.report.drawing import (
     unit,
 )
 from stone.report.palette import FAINT, INK, MUTED, colour_of, text_on
+from stone.report.wording import counted
 
 _STEP = 52  # the length of an edge
 _RADIUS = 8.5
@@ -50,7 +51,9 @@ def pattern_in_words(pattern: str) -> str:
         return "cannot leave the start"
     if (visits := walk.count("0")) > 1:
         return "comes back to the start" if visits == 2 else "keeps coming back to the start"
-    return "never meets a node twice" if path == walk else "doubles back further out"
+    if path == walk:
+        return f"goes {counted(len(walk) - 1, 'step')} away"
+    return "doubles back further out"
 
 
 def draw_role_patterns(table: pd.DataFrame, role: int, most: int | None = None) -> list[Drawing]:

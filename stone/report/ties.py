@@ -40,12 +40,19 @@ class Ties:
     def above_chance(self) -> np.ndarray:
         return (self.ratio >= ABOVE_CHANCE) & (self.edges >= _FEWEST_EDGES)
 
-    def partners(self) -> dict[str, list[list[tuple[int, float]]]]:
-        """For each direction and each role, the few roles that take most of its edges."""
+    def partners(self, sizes: np.ndarray) -> dict[str, list[list[tuple[int, float]]]]:
+        """For each direction and each role, the few roles that take most of its edges.
+
+        A stray edge or two says nothing of a role, so it needs one for every other member.
+        """
         ways = {"Its edges lead to": self.edges}
         if self.directed:
             ways = {"Incoming edges from": self.edges.T, "Outgoing edges to": self.edges}
-        return {way: [_leading(row) for row in self.shares(edges)] for way, edges in ways.items()}
+        shares = {
+            way: self.shares(edges) * (2 * edges.sum(axis=1) >= sizes)[:, None]
+            for way, edges in ways.items()
+        }
+        return {way: [_leading(row) for row in rows] for way, rows in shares.items()}
 
     def notable(self) -> list[dict[str, Any]]:
         """The pairs of roles with most edges, with most weight, and furthest above chance."""

@@ -54,7 +54,7 @@ def test_every_measurement_is_recognised_in_a_reason():
         ("in_weight above 1e+04", "incoming weight of over 10,000"),
         ("0-1-2-1-3", "doubles back further out"),
         ("0-1-0-2-3-4-0", "goes round a square through the start"),
-        ("0-1-2-3", "never meets a node twice"),
+        ("0-1-2-3", "goes 3 steps away"),
         ("degree 4 (own)", "degree 4 (own)"),
     ],
 )
@@ -74,6 +74,14 @@ def test_the_heat_map_runs_from_each_row_to_each_column(read, trade):
     section = read(render_report(graph, analysis, {})).within("ties")
     assert re.search(r"0 [^→]* → 1 [^→]* 1,200 edges", section)
     assert "Share of the weight" in section
+
+
+def test_a_stray_edge_does_not_make_a_role_a_receiver(read, invent_analysis):
+    graph = Graph.from_edges([*range(1, 21), 0], [*[0] * 20, 1], directed=True)
+    analysis = invent_analysis(graph, 2, role=(graph.ids == 0).astype(int))
+    senders = read(render_report(graph, analysis, {})).within("role-0")
+    assert "Outgoing edges to 100% 1" in senders
+    assert "Incoming edges" not in senders
 
 
 def test_an_undirected_edge_within_a_role_counts_at_both_ends(invent_analysis):
