@@ -125,10 +125,15 @@ def _small_weight(was: np.ndarray, now: np.ndarray) -> float:
 
 
 def _reason(pairs: dict[str, tuple[np.ndarray, np.ndarray]], moves: np.ndarray, row: int) -> str:
-    names, clauses = list(pairs), []
+    names, clauses = list(pairs), {}
     for axis in np.argsort(-np.abs(moves), kind="stable")[:_MOST_CLAUSES]:
         name = names[axis]
         was, now = (show(name, float(values[row])) for values in pairs[name])
-        if was != now and abs(moves[axis]) >= 0.4 * np.abs(moves).max():
-            clauses.append(f"{GLOSSARY[name].title} from {was} to {now}")
-    return "; ".join(clauses)
+        # Two measurements with the same figures, such as links and outgoing links, say one thing.
+        if (
+            was != now
+            and (was, now) not in clauses
+            and abs(moves[axis]) >= 0.4 * np.abs(moves).max()
+        ):
+            clauses[was, now] = f"{GLOSSARY[name].title} from {was} to {now}"
+    return "; ".join(clauses.values())

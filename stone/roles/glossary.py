@@ -287,6 +287,8 @@ def show(column: str, value: float) -> str:
     kind = GLOSSARY[column].kind
     if kind == "share":
         return f"{_number(100 * value, 2 if value < 0.99 else 4)}%"
+    if kind == "balance":
+        return _number(round(value, 3), 3)
     if kind == "links" and value == round(value):
         return f"{round(value):,}"
     return _number(value, 3 if kind == "weight" or value >= 100 else 2)

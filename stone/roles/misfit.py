@@ -1,6 +1,6 @@
 """How unusual each node is: how far it lies from the nearest crowd of nodes.
 
-A crowd is the 1% of the nodes around some node. A smaller group cannot make itself look ordinary,
+A crowd is the few hundred nodes around some node. A smaller group cannot make itself look ordinary,
 however alike its members are, and whether or not it has a role of its own. The distance is the root
 of the mean squared distance to the crowd's members, which needs only their centre and variance.
 """
@@ -12,7 +12,8 @@ from stone.roles.rules import Columns, rows_of, some
 from stone.roles.space import SHAPE, Space
 
 UNUSUAL = 0.5  # a node is unusual when its misfit is above this
-CROWD_SHARE, _SMALLEST_CROWD = 0.01, 8
+# A crowd is 500 nodes, but from 1% to 4% of the graph, and never fewer than 8.
+_CROWD, _CROWD_SHARES, _SMALLEST_CROWD = 500, (0.01, 0.04), 8
 _SAMPLED, _MOST_CROWDS = 2048, 160
 _LEAST_UNUSUAL_DISTANCE = 1.0
 
@@ -25,7 +26,9 @@ class Crowds:
         self.sample = rows_of(columns, some(linked, _SAMPLED) if len(linked) else np.arange(1))
         self.space = Space(self.sample, SHAPE)
         points = self.space(self.sample).T
-        size = min(max(_SMALLEST_CROWD, round(CROWD_SHARE * len(points))), -(-len(points) // 2))
+        share = np.clip(_CROWD / max(len(linked), 1), *_CROWD_SHARES)
+        size = min(max(_SMALLEST_CROWD, round(share * len(points))), -(-len(points) // 2))
+        self.size = share * len(linked)  # in the whole graph
         lengths = np.square(points).sum(axis=1)
         members = np.argpartition(lengths - 2 * points @ points.T, size - 1, axis=1)[:, :size]
         centres = points[members].mean(axis=1)

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from stone.roles.glossary import GLOSSARY, quantity, say_in_figures
-from stone.roles.misfit import CROWD_SHARE, Crowds
+from stone.roles.misfit import Crowds
 from stone.roles.rules import Columns, Ranges, members_by_role, rows_of, some, usual_ranges
 from stone.roles.space import squared_distances, with_ratios
 
@@ -34,12 +34,13 @@ _IMPLIES = {
 
 
 class Reasons:
-    """Compares a node with its role or, where that shows nothing, with the nearest crowd."""
+    """Compares a node with its role or, where that shows nothing, with the nearest crowd or all."""
 
     def __init__(self, columns: Columns, role: np.ndarray, count: int, crowds: Crowds) -> None:
         self._columns, self._role, self._crowds = columns, role, crowds
         self._members = members_by_role(role, count)
-        self._smallest = max(CROWD_SHARE / 2 * np.sum(role >= 0), 10)
+        self._smallest = max(crowds.size / 2, 10)
+        self._usual = usual_ranges(with_ratios(crowds.sample))
         self._plainness = 0.6 ** np.array([GLOSSARY[axis].obscurity for axis in crowds.space.axes])
 
     def __call__(self, nodes: np.ndarray) -> list[str]:
@@ -58,6 +59,7 @@ class Reasons:
                 {
                     "this role usually has": of_role[roles[row]],
                     "otherwise similar nodes usually have": of_crowd[nearest[row]],
+                    "most nodes have": self._usual,
                 },
             )
             for row in range(len(nodes))
