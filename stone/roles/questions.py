@@ -45,7 +45,7 @@ class Explanation:
         ]
         for name, value, low, high, unusual in self.measurements.itertuples():
             term = GLOSSARY[name]
-            if term.headline or (unusual and term.obscurity < 3):
+            if term.headline or (unusual and term.obscurity < 2):
                 usual = show_range(name, low, high) + "  *" * unusual
                 lines.append(f"{term.title:<26}{show(name, value):>12}  {usual}")
         return "\n".join(lines)
