@@ -39,8 +39,7 @@ def obvious(runner: Runner) -> str:
 
 def departures(runner: Runner) -> str:
     columns = [*map(f1_column, with_own_graph(runner, *SETS)), *_recalls("cora", "pubmed")]
-    context = without("the context alone", "own_share=0", "structure_share=0")
-    return score_table(runner, [DEFAULT, UNTRAINED, ONE_TOPIC, context], columns)
+    return score_table(runner, [DEFAULT, UNTRAINED, ONE_TOPIC], columns)
 
 
 def featureless(runner: Runner) -> str:

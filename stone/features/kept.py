@@ -14,7 +14,7 @@ from stone.linalg.rows import blocks
 
 Parts = dict[str, np.ndarray]  # each (nodes, columns)
 
-_HOP_WEIGHT, _STRUCTURE_WEIGHT = 0.6, 0.5  # against a node's own features
+_HOP_WEIGHTS = {"first": 0.6, "incoming": 0.6, "second": 0.5}  # against a node's own features
 _LEAST_COSINE = 0.3  # a node answers only to the landmarks that are nearer than this
 _LANDMARK_ROUNDS = 3
 _ROWS_AT_ONCE = 2**13
@@ -87,7 +87,7 @@ class KeptMap:
 
 def fit_kept(sample: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
     """The principal axes of all the parts together, so that each gets the room that it fills."""
-    width, scales = dim - shares.context, _scales(sample, shares.likeness, dim)
+    width, scales = dim - shares.context, _scales(sample, shares, dim)
     rows = np.hstack([sample[name] * scales[name] for name in sample])
     axes, deviations = principal_axes(covariance_of(rows), width)
     axes *= np.float32(shares.kept_length / max(np.linalg.norm(deviations), 1e-6))
@@ -115,16 +115,17 @@ def _steps(graph: Graph) -> sp.csr_array:
     return sp.csr_array((step_chances(graph), graph.indices, graph.indptr), (graph.num_nodes,) * 2)
 
 
-def _scales(sample: Parts, likeness: float, dim: int) -> Parts:
+def _scales(sample: Parts, shares: Shares, dim: int) -> Parts:
     """A factor for each column of each part."""
-    others, scales = 1 - likeness / 2, {}  # where neighbours are alike, the context covers them
+    others = 1 - shares.likeness / 2  # where neighbours are alike, the context covers them
+    weights, scales = _HOP_WEIGHTS | {"structure": shares.structure_weight}, {}
     for name, part in sample.items():
         variances = part.var(axis=0)
         if name != "structure" and is_narrow(len(variances), dim):  # there is room for every column
             variances = len(variances) * np.maximum(variances, 1e-4 * variances.max())
         else:  # a hop's mean is left at its natural size, which is smaller
             variances[:] = sample[name if name == "structure" else "own"].var(axis=0).sum()
-        weight = {"own": 1, "structure": _STRUCTURE_WEIGHT * others}.get(name, _HOP_WEIGHT * others)
+        weight = 1 if name == "own" else others * weights[name]
         scales[name] = (weight / np.sqrt(np.maximum(variances, 1e-8))).astype(np.float32)
     return scales
 

@@ -13,6 +13,7 @@ _LEAST_CONTEXT = 4
 # Each pair is (when neighbours' features are unrelated, when they are alike).
 _KEPT_LENGTH = (1.5, 0.2)  # the context's is one
 _SMOOTHING = (6, 2)
+_STRUCTURE_WEIGHT = (0.4, 1.0)  # when no axis stands out, and when half of 64 do
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Shares:
     damping: float = 0.0  # a node's input is divided by this power of its degree plus one
     smoothing: int = 0  # steps after the network
     likeness: float = 1.0
+    structure_weight: float = 1.0  # in the kept part, where a node's own features weigh one
 
 
 def tightness(dim: int) -> float:
@@ -65,4 +67,5 @@ def choose_shares(settings: NetworkSettings, source: str, rank: int, evidence: E
     if isinstance(steps, str):
         steps = round(np.interp(likeness * (source == "given"), (0, 1), _SMOOTHING))
     damping = likeness if settings.start == "smoothing" else 0
-    return Shares(max(context, 1), length, damping, int(steps), likeness)
+    weight = float(np.interp(evidence.standing_out, (0, _TIGHT_DIM / 2), _STRUCTURE_WEIGHT))
+    return Shares(max(context, 1), length, damping, int(steps), likeness, weight)

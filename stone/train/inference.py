@@ -22,7 +22,7 @@ class Sweeps:
 
     def __init__(self, inputs: Inputs, kind: str, device: torch.device) -> None:
         self._inputs, self._device = inputs, device
-        self._neighbourhoods = Neighbourhoods(inputs.graph, kind, inputs.node_topics)
+        self._chunks = list(Neighbourhoods(inputs.graph, kind, inputs.node_topics).chunks())
 
     def encode(self, encoder: Encoder) -> np.ndarray:
         layers, hidden = len(encoder.views[0].layers), self._inputs.views
@@ -53,7 +53,7 @@ class Sweeps:
         convert = partial(as_tensor, device=self._device, keep_sparse=keep_sparse)
         sources, count = [convert(matrix) for matrix in matrices], self._inputs.graph.num_nodes
         results: list[np.ndarray] = []
-        for rows, layer in self._neighbourhoods.chunks():
+        for rows, layer in self._chunks:
             feats = [
                 (source, convert(m[rows])) for source, m in zip(sources, matrices, strict=True)
             ]

@@ -15,7 +15,7 @@ from stone.features.inputs import InputMap, Inputs
 from stone.features.shares import STRUCTURE_DIMS
 from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
-from stone.linalg.axes import unit_rows
+from stone.linalg.axes import SAMPLE_SIZE, unit_rows
 from stone.nn import MultiViewGCN, baseline_encoder
 from stone.nn.encoder import Encoder
 from stone.roles import Analysis, StructuralTopics
@@ -246,17 +246,22 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         return torch.device(self.devices()["network"][0])
 
     def _require_memory(self, graph: Graph, training_whole: bool) -> None:
-        raw = PATTERN_BITS if graph.features is None else graph.features.shape[1]
-        width = max(self.dim, self.hidden)
+        """Within a factor of two of the peaks measured on graphs of several shapes."""
+        reads_given = graph.features is not None and self.features == "auto"
+        raw = self.dim if self.features == "position" else PATTERN_BITS
+        raw = graph.features.shape[1] if graph.features is not None and reads_given else raw
+        width, entries = max(self.dim, self.hidden), len(graph.indices)
         columns = 6 * width * (2 * self.layers if training_whole else 1)
+        sampled = min(graph.num_nodes, SAMPLE_SIZE) * (2 * width + 100)
         if self.reduce_to is not None:
             columns += 2 * min(raw, max(self.reduce_to, self.dim) + self.reduce_to)
+        if reads_given and isinstance(graph.features, np.ndarray):  # scaled a block at a time
+            sampled += 2 * min(graph.num_nodes, SAMPLE_SIZE) * raw
         inputs = min(raw, MOST_COLUMNS) + self.layers * width
         parameters = 40.0 * inputs * (width + 2 * (self.reduce_to or 0))  # with Adam's state
+        per_entry = (60 if training_whole else 30) + 20 * graph.directed
         require_memory(
-            parameters
-            + 4.0 * graph.num_nodes * columns
-            + (60 if training_whole else 8) * len(graph.indices),
+            parameters + 4.0 * (graph.num_nodes * columns + sampled) + per_entry * entries,
             f"embedding {graph.num_nodes:,} nodes in {self.dim} dimensions",
             ("set `batches=mini`, " if training_whole else "") + "lower `dim`, or find roles alone",
         )
