@@ -87,7 +87,8 @@ class Encoding:
         unused = np.delete(np.array(offered), [i for i in self._positions(graph) if i >= 0])
         findings = {
             "Features read as categories": [
-                f"{name} ({len(known):,} values)" for name, known in self.categories.items()
+                f"{name} ({len(known):,} value{'s' * (len(known) != 1)})"
+                for name, known in self.categories.items()
             ],
             "Features read as dates": self.dates,
             "Empty cells, counted as the fitted median or as no category": _counted(gaps.items()),

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 from stone.errors import StoneError
 from stone.graph.cell_types import typed_table
-from stone.graph.columns import LABEL_NAME, Column, matching
+from stone.graph.columns import LABEL_NAME, Column, find_column, listing, matching
 from stone.graph.feature_columns import SPLIT_NAME
 from stone.graph.graph import Graph
 from stone.graph.ids import index_nodes
@@ -69,25 +69,20 @@ def _label_columns(table: pd.DataFrame) -> list[int]:
         holds = "is empty" if values.empty else "gives the nodes names, and not classes"
         raise StoneError(
             f"the column {names[called[0]]} {holds}: "
-            f"set `label` to the column of classes ({_listing(names)})"
+            f"set `label` to the column of classes ({listing(names)})"
         )
     return called
 
 
 def _column_called(table: pd.DataFrame, label: str | int) -> int:
-    names, wanted = list(map(str, table.columns)), str(label).strip()
-    found = []
-    if not isinstance(table.columns, pd.RangeIndex):
-        found = [i for i, name in enumerate(names) if name == wanted]
-        found = found or [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
-    places = table.attrs.get(PLACES, range(len(names)))
-    found = found or [i for i, place in enumerate(places) if str(place + 1) == wanted]
-    if len(found) != 1:
-        raise StoneError(
-            f"`label={label}` matches {len(found) or 'none'} of the columns besides the id "
-            f"({_listing(names)}): give a column's name, or its number counting from 1"
-        )
-    return found[0]
+    """A number counts the columns as the user sees them, the ids among them."""
+    places = table.attrs.get(PLACES, range(table.shape[1]))
+    has_names = not isinstance(table.columns, pd.RangeIndex)
+    names = dict(zip(places, map(str, table.columns), strict=False)) if has_names else {}
+    shown = [names.get(place, "") for place in range(max(places, default=0) + 1)]
+    if (place := find_column(shown, label, "label")) not in places:
+        raise StoneError(f"`label={label}` is the column of ids: choose the column of classes")
+    return places.index(place)
 
 
 def _with_lists_spread(table: pd.DataFrame) -> pd.DataFrame:
@@ -114,7 +109,7 @@ def _without_features(graph: Graph, names: tuple[str, ...]) -> Graph:
         if name not in used:
             return False
         pairs = pd.DataFrame({"code": codes, "value": features[:, used.index(name)]})[codes >= 0]
-        return bool((pairs.nunique() == len(pairs.drop_duplicates())).all())
+        return bool(pairs["code"].nunique() == len(pairs.drop_duplicates()))  # one value a class
 
     columns = labels.reshape(len(labels), -1).T
     leaked = [name for name, codes in zip(names, columns, strict=True) if is_feature(name, codes)]
@@ -128,10 +123,6 @@ def _without_features(graph: Graph, names: tuple[str, ...]) -> Graph:
         feature_names=tuple(used[i] for i in kept),
         feature_table=pd.DataFrame(features, columns=used) if table is None else table,
     ).with_notes(unused_feature_columns=graph.notes.get("unused_feature_columns", []) + leaked)
-
-
-def _listing(names: list[str]) -> str:
-    return ", ".join(name[:40] for name in names[:12]) + ", …" * (len(names) > 12)
 
 
 def _class_codes(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:

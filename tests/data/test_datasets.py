@@ -149,8 +149,8 @@ def test_the_file_config_goes_to_read_graph(write):
         ({"name": "cora", "n": 3}, "has no setting n"),
         ({"name": "ring", "n": 0}, "`n` must be"),
         ({"name": "ring", "n": 10**12}, "needs about"),
-        ({"name": "file", "edges": None}, "add dataset.edges="),
-        ({"name": "file"}, "add dataset.edges="),
+        ({"name": "file", "edges": None}, "set `edges=PATH`"),
+        ({"name": "file"}, "set `edges=PATH`"),
     ],
 )
 def test_bad_settings_are_named(refusal, settings, expected):

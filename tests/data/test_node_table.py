@@ -191,7 +191,13 @@ def test_display_names_are_not_classes_and_label_picks_the_column(write, refusal
     nodes = write(f"Id,Label,area,team\n{rows}", "nodes.csv")
     assert "set `label` to the column of classes" in refusal(read_graph, edges, labels=nodes)
     assert "matches none" in refusal(read_graph, edges, labels=nodes, label="tema")
+    assert "the column of ids" in refusal(read_graph, edges, labels=nodes, label=1)
     for labels in (nodes, None):
         graph = read_graph(edges, features=nodes, labels=labels, label=label)
         assert graph.labels.tolist() == [0, 1] * 3
         assert (graph.feature_names, graph.features.shape) == (("area",), (6, 1))
+
+
+def test_the_label_leaves_the_features_even_if_a_class_reads_as_a_gap(numbers, write):
+    path = write("node,age,grade\n0,5,1\n1,6,none\n2,7,2\n", "nodes.csv")
+    assert read_graph(numbers, features=path, label="grade").feature_names == ("age",)
