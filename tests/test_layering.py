@@ -45,6 +45,18 @@ def test_only_the_entry_point_knows_hydra():
     assert {owner for owner, name in imports() if name[0] in ("hydra", "omegaconf")} == {"run"}
 
 
+def test_code_below_the_pipeline_names_no_setting_by_its_hydra_key():
+    paths = set(PACKAGE.rglob("*.py")) - {PACKAGE / "run.py", *PACKAGE.glob("pipeline/*.py")}
+    texts = [
+        node.value
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    ]
+    keyed = re.compile(r"\bdataset(=|\.[a-z{])|\bdataset\.$|\bmodel\.\w+=")
+    assert len(texts) > 1000 and not list(filter(keyed.search, texts))
+
+
 def test_roles_need_neither_torch_nor_dgl():
     script = """
 import sys, stone

@@ -10,8 +10,8 @@ from omegaconf import OmegaConf
 
 IDS = ["007", "7", "NA", "=cmd()", "+1", "@x", "-5", "Zoë", "Smith, J.", "<b>", "1" * 25]
 FILES = [
-    *("config.yaml", "embeddings.parquet", "metrics.json", "model", "report.html"),
-    *("role_links.csv", "roles.csv", "roles.parquet"),
+    *("config.yaml", "embeddings.parquet", "metrics.json", "model", "predictions.csv"),
+    *("report.html", "role_links.csv", "roles.csv", "roles.parquet"),
 ]
 
 
