@@ -271,3 +271,37 @@ def test_a_setting_that_this_graph_leaves_idle_is_named(
     graph = communities if has_features else replace(communities, features=None)
     GraphSTONE(**preset(name) | setting | {"max_steps": 1}).fit(graph)
     assert (f"`{next(iter(setting))}` has no effect" in caplog.text) == warns
+
+
+@pytest.mark.parametrize("shape", DEGENERATE)
+@pytest.mark.parametrize(
+    "settings",
+    [{"features": "position"}, {"dim": 1}, {"dim": 2, "own_share": 0.45}, {"dim": 300}],
+    ids=str,
+)
+def test_positions_and_extreme_widths_suit_degenerate_graphs(shape, settings):
+    nodes = len(DEGENERATE[shape])
+    graph = Graph.from_edges(*np.transpose(DEGENERATE[shape].edges), ids=np.arange(nodes))
+    graph = stone.as_graph(graph, features=np.random.default_rng(0).random((nodes, 3)))
+    model = small(max_steps=1, **settings)
+    embeddings = model.fit_transform(graph).to_numpy()
+    assert embeddings.shape == (nodes, model.dim) and np.abs(embeddings).max() < 100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_the_memory_estimate_is_within_a_factor_of_two_of_the_peak():
+    script = """
+import re, numpy as np, stone, stone.train.model
+def size(key):
+    return 1024 * int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+rng, nodes = np.random.default_rng(0), 20_000
+graph = stone.Graph.from_edges(*rng.integers(nodes, size=(2, 5 * nodes)), ids=np.arange(nodes))
+graph = stone.as_graph(graph, features=rng.random((nodes, 600), np.float32))
+model = stone.GraphSTONE(K=3, max_steps=2, threads=1).fit(stone.load_dataset("ring", n=2))
+stone.train.model.require_memory = lambda estimate, *words: print(estimate)
+before = size("VmRSS")
+model.fit(graph)
+print(size("VmHWM") - before)
+"""
+    estimate, peak = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert 0.5 < estimate / peak < 2

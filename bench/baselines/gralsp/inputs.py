@@ -5,6 +5,7 @@ import scipy.sparse as sp
 import torch
 from sklearn.decomposition import PCA
 
+from stone.features.encoding import fit_encoding
 from stone.graph import Graph
 
 INPUT_DIM = 128
@@ -18,15 +19,16 @@ class Inputs:
         self._seed, self._code_length = seed, code_length
         self._columns = _columns(graph)
         self._pca = None
-        if min(graph.num_nodes, self._columns) > INPUT_DIM:
-            self._pca = PCA(INPUT_DIM, random_state=seed).fit(graph.features)
+        self._encoding = None if graph.features is None else fit_encoding(graph)
+        if self._encoding and min(graph.num_nodes, self._encoding.width) > INPUT_DIM:
+            self._pca = PCA(INPUT_DIM, random_state=seed).fit(self._encoding.apply(graph))
 
     def of(self, graph: Graph) -> torch.Tensor:
         if _columns(graph) != self._columns:
             raise ValueError(
                 f"GraLSP was fitted on {self._columns} features, not {_columns(graph)}"
             )
-        values = self._stand_ins(graph) if graph.features is None else graph.features
+        values = self._encoding.apply(graph) if self._encoding else self._stand_ins(graph)
         if self._pca is not None:
             values = self._pca.transform(values)
         if isinstance(values, sp.csr_array):
