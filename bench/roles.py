@@ -21,6 +21,7 @@ from stone import Graph, StructuralTopics, load_dataset
 from stone.roles.measure import CYCLE_LENGTHS, Measurements
 
 Finder = Callable[[Graph, int, int], np.ndarray | None]  # takes K and a seed
+PEERS = ("RoleWalk", "GraphRole")  # they take minutes, so they get the first seed only
 LABELLED = ("mushroom_body", "celegans", "europe", "usa", "brazil", "actor")
 REAL = ("usa", "europe", "actor", "cora", "citeseer", "pubmed", "ppi", "chameleon", "celegans")
 
@@ -36,7 +37,7 @@ def known_roles(seeds: list[int], quick: bool) -> str:
     }
     suites = {"held out": dict(list(planted.HELD_OUT.items())[:1])}
     if not quick:
-        finders |= {"RoleWalk": partial(_peer, "rolewalk"), "GraphRole": partial(_peer, "graphrole")}
+        finders |= {title: partial(_peer, title.lower()) for title in PEERS}
         real = {name: lambda seed, name=name: load_dataset(name) for name in LABELLED}
         suites = {"reference": planted.reference_suite(), "further": planted.TUNING}
         suites |= {"held out": planted.HELD_OUT, "real": real}  # type: ignore[dict-item]
@@ -47,7 +48,12 @@ def known_roles(seeds: list[int], quick: bool) -> str:
             graphs = [make(seed) for seed in seeds]
             K = int(np.max(np.asarray(graphs[0].labels))) + 1
             found = {
-                title: [finder(graph, K, seed) for graph, seed in zip(graphs, seeds, strict=True)]
+                title: [
+                    finder(graph, K, seed)
+                    for graph, seed in zip(
+                        graphs[: 1 if title in PEERS else None], seeds, strict=False
+                    )
+                ]
                 for title, finder in finders.items()
             }
             means.append([np.mean(list(map(_score, graphs, roles))) for roles in found.values()])

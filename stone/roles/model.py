@@ -210,11 +210,15 @@ class StructuralTopics(Estimator[Analysis]):
         return self._table
 
     def _require_memory(self, graph: Graph) -> None:
-        columns = self.dim + 4 * (12 if isinstance(self.K, str) else self.K) + 100
-        words = self.max_words + 100
-        fitting = 40.0 * words**2 + 20.0 * words * min(graph.num_nodes, SAMPLE_SIZE)
+        """The constants are fitted to measured peaks."""
+        roles = 8 if isinstance(self.K, str) else self.K
+        per_node = 4.0 * (self.dim + 4 * roles + (110 if graph.directed else 80))
+        few_words = self.words == "rooted" or (self.uses_windows and (self.word_length or 0) <= 4)
+        words = (250 if graph.directed else 170) if few_words else self.max_words + 100
+        per_sampled = 20.0 * words + 80 * roles
+        fitting = 40.0 * words**2 + per_sampled * min(graph.num_nodes, SAMPLE_SIZE)
         require_memory(
-            4.0 * graph.num_nodes * columns + 8.0 * len(graph.indices) + fitting,
+            per_node * graph.num_nodes + 8.0 * len(graph.indices) + fitting,
             f"finding the roles of {graph.num_nodes:,} nodes",
             "lower dim, K or max_words, or use a larger machine",
         )

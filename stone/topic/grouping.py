@@ -17,6 +17,7 @@ from stone.topic.partition import Partition, Sample, log_shares
 
 _ANCHORS, _LEAST_START, _SPARE, _OUTLIERS = 12, 18, 8, 6  # numbers of topics
 _ANCHOR_ROWS = 4000
+_MOST_POLISHED = 12  # topics; the cost grows with their square
 _STEPS_BETWEEN, _POLISH_ROUNDS = 4, 3
 # Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
 _REAL, _DISTINCT, _FAR = 2.5, 15, 40
@@ -97,7 +98,9 @@ def polished(found: Partition, steps: int) -> Partition:
     Which it reaches would hang on noise.
     """
     found = found.improved(steps)
-    for _ in range(_POLISH_ROUNDS if steps and not is_distinct(found) else 0):
+    if not steps or len(found) > _MOST_POLISHED or is_distinct(found):
+        return found
+    for _ in range(_POLISH_ROUNDS):
         rivals = []
         for number in range(len(found)):
             more = found.halved(number).improved(_STEPS_BETWEEN)

@@ -14,6 +14,7 @@ _HOTTEST, _COLDEST, _HEAT_OF_SCATTER = 0.36, 0.01, 0.55
 _TOPIC_COST = 70  # nats; keeps a handful of odd nodes from outranking a real group
 _SIZE_DISCOUNT, _GAP_BONUS = 0.62, 0.7  # exponents in the cost of a merge
 _FEW = 4  # nodes; a group this small has its gaps halved
+_SETTLED = 0.0005  # of the nodes
 _POWER_STEPS = 6
 
 
@@ -99,12 +100,12 @@ class Partition:
         return loss / (entropy + _TOPIC_COST) ** _SIZE_DISCOUNT * self.separations**_GAP_BONUS
 
     def improved(self, steps: int) -> Partition:
-        """Classification EM, until no node moves."""
+        """Classification EM, until hardly a node moves."""
         found = self
         for _ in range(steps):
             priors = (found.temperature * np.log(found.sizes)).astype(np.float32)
             topic = (found._fits + priors).argmax(axis=1)
-            if np.array_equal(topic, found.topic):
+            if np.count_nonzero(topic != found.topic) <= _SETTLED * len(topic):
                 break
             found = Partition(self.sample, topic, found)
         return found
