@@ -12,7 +12,9 @@ from stone.topic.partition import Partition, Sample
 
 _EXTREMES = 30  # nodes of each kind that a random sample would likely miss
 _MOST_PAIRS = 0.2  # of the linked nodes; more than this are what the graph is made of
+_NEARLY_ALL, _MOST, _FEW = 0.9, 0.7, 0.01  # of the nodes
 _HUBS = 20
+_GIANT = 16  # times the median degree of its role
 _HEAVY_TAIL, _HUB, _ABOVE_ORDINARY = 8, 4, 2  # times the median degree
 
 
@@ -56,9 +58,8 @@ def _divide(
     K, steps = settings.K, settings.refine_steps
     start = grouping.many_topics(sample, K, settings.anchors, settings.seed)
     if isinstance(K, str):
-        return _with_hubs_apart(
-            grouping.polished(grouping.merged_to_distinct(start), steps), degrees
-        ), True
+        found = grouping.polished(grouping.merged_to_distinct(start), steps)
+        return _with_junctions_apart(_with_hubs_apart(found, degrees), degrees), True
     found = grouping.polished(grouping.merged_to(start, K), steps)
     if wants_spare and len(found) == K > 1 and not grouping.is_distinct(found):
         fewer = grouping.merged_to(found, K - 1).improved(steps)
@@ -76,6 +77,16 @@ def _with_hubs_apart(found: Partition, degrees: np.ndarray) -> Partition:
         members = found.topic == found.topic[hub]
         usual = np.median(degrees[members])
         least = _HUB * (median if usual < _ABOVE_ORDINARY * median else usual)
-        if usual < _HUB * median and degrees[hub] >= least:
+        lost = usual < _HUB * median or degrees[hub] >= _GIANT * usual
+        if lost and degrees[hub] >= least:
             found = found.with_apart(members & (degrees >= least)).improved(1)
     return found
+
+
+def _with_junctions_apart(found: Partition, degrees: np.ndarray) -> Partition:
+    """Where most nodes have one degree, as on a road map, one link more is a kind of its own."""
+    members, usual = found.topic == found.sizes.argmax(), np.median(degrees)
+    junctions = members & (degrees > usual)
+    if members.mean() < _NEARLY_ALL or np.mean(degrees == usual) < _MOST or junctions.mean() < _FEW:
+        return found
+    return found.with_apart(junctions).improved(1)

@@ -16,6 +16,7 @@ from stone.roles.measure import CYCLE_LENGTHS, Columns
 
 _SOFTNESS = 0.9  # steps, over which a node passes from one of a mark's words to the other
 _LEAST = 0.01  # of each word, so that no single mark rules a role out
+_WEIGHT_SPREAD = 2  # the most steps in a standard deviation of total weights
 _WEIGHT_RANGE = 2.0**20  # totals further than this from the unit count as the furthest
 
 
@@ -97,14 +98,17 @@ class RootedWords:
 
     marks: dict[str, list[float]]  # of each measurement, in steps
     weight_unit: float  # a usual total weight in the fitted graph
+    weight_step: float  # doublings of weight between two marks
     directed: bool
 
     @classmethod
     def fit(cls, sample: Columns) -> "RootedWords":
         """Keep the marks that lie among the values of these nodes."""
         totals = [values[values > 0] for name, values in sample.items() if name.endswith("weight")]
-        unit = float(np.exp(np.log(np.concatenate(totals)).mean())) if totals else 1.0
-        words = cls({}, unit, "in_degree" in sample)
+        logs = np.log2(np.concatenate(totals or [[1.0]]))
+        # Weights can span so many powers of ten that they would drown everything else.
+        step = max(1.0, float(logs.std()) / _WEIGHT_SPREAD)
+        words = cls({}, float(2 ** logs.mean()), step, "in_degree" in sample)
         for name, family in words._families.items():
             if name in sample:
                 steps = words._steps(sample, name)
@@ -160,10 +164,11 @@ class RootedWords:
     def _steps(self, measured: Columns, name: str) -> np.ndarray:
         values, scale = measured[name], self._families[name].scale
         if scale is _WEIGHT:
-            values = np.clip(values / self.weight_unit, 1 / _WEIGHT_RANGE, _WEIGHT_RANGE)
+            values = (values / self.weight_unit) ** (1 / self.weight_step)
+            values = np.clip(values, 1 / _WEIGHT_RANGE, _WEIGHT_RANGE)
         return scale.to_steps(values.astype(np.float32))
 
     def _values(self, name: str) -> np.ndarray:
         scale = self._families[name].scale
         values = scale.from_steps(np.array(self.marks[name]))
-        return values * self.weight_unit if scale is _WEIGHT else values
+        return values**self.weight_step * self.weight_unit if scale is _WEIGHT else values

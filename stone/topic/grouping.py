@@ -82,9 +82,9 @@ def merged_to_distinct(found: Partition) -> Partition:
 
     A rare group that stands far apart is kept besides, and does not count towards the handful.
     """
-    handful = None
+    handful, most = None, np.clip(len(found.topic) // _LEAST_GROUP, 2, _HANDFUL)
     for level in _levels(found, len(found)):
-        if handful is None and _count_common(level) <= _HANDFUL:
+        if handful is None and _count_common(level) <= most:
             handful = level
         if is_distinct(level):
             break
@@ -117,7 +117,9 @@ def polished(found: Partition, steps: int) -> Partition:
 
 def is_settled(found: Partition) -> bool:
     """Whether these topics are distinct, and tight or many enough that no more are called for."""
-    enough = found.scatter <= _TIGHT or _count_common(found) >= _HANDFUL - 1
+    enough = (
+        max(found.scatter, found.scatters.mean()) <= _TIGHT or _count_common(found) >= _HANDFUL - 1
+    )
     return len(found) > 1 and is_distinct(found) and enough
 
 

@@ -62,6 +62,11 @@ class Partition:
         return max(0.0, float(lost) / len(self.topic))
 
     @property
+    def scatters(self) -> np.ndarray:
+        """``scatter`` within each topic."""
+        return np.bincount(self.topic, self.sample.best_fits - self._own_fits) / self.sizes
+
+    @property
     def temperature(self) -> float:
         """Divides the log-likelihoods, so that tight topics are told apart by less."""
         return float(np.clip(_HEAT_OF_SCATTER * self.scatter, _COLDEST, _HOTTEST))

@@ -73,6 +73,21 @@ def test_the_largest_hubs_are_not_put_with_ordinary_nodes(links):
     assert 3 <= len(roles.table) <= 8
 
 
+def test_the_junctions_of_a_road_map_are_not_links_in_chains():
+    roads = nx.Graph()
+    for number, (start, end) in enumerate(nx.random_regular_graph(3, 200, seed=0).edges):
+        between = [f"{number}-{step}" for step in range(2 + number % 9)]
+        nx.add_path(roads, [str(start), *between, *([str(end)] if number % 6 else [])])
+    roles, degrees = StructuralTopics().fit_predict(roads), pd.Series(dict(roads.degree))
+    assert set(roles[degrees == 3]).isdisjoint(roles[degrees < 3])
+
+
+def test_the_hubs_of_an_internet_map_are_not_put_with_nodes_of_three_links():
+    graph = nx.random_internet_as_graph(3000, seed=1)
+    roles, degrees = StructuralTopics().fit_predict(graph), pd.Series(dict(graph.degree))
+    assert degrees[roles == roles[degrees.idxmax()]].min() >= 10
+
+
 @pytest.mark.parametrize("K", ["auto", 5])
 def test_isolated_pairs_leave_the_other_roles_alone(scale_free, K):
     n = scale_free.num_nodes
