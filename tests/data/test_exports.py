@@ -24,6 +24,15 @@ TABLES = {
         ',,,"{u}","{v}","{r}"',
         "",
     ),
+    "cytoscape": (
+        "SUID,interaction,name,shared interaction,shared name",
+        "{k},pp,{a} (pp) {b},pp,{a} (pp) {b}",
+        "",
+    ),
+    "mail": ("id,date,sender,recipient,subject", "{k},{d},{a},{b},About {k}", ""),
+    "years": ("name1,name2,from,to", "{a},{b},199{w},200{w}", "source=name1 target=name2"),
+    "typed ends": ("x_kind,x,y_kind,y", "gene,{a},drug,{b}", ""),
+    "regulators": ("TF\tTarget\tMode", "{a}\t{b}\t{r}", ""),
     "gephi": ("Source,Target,Type,Id,Label,timeset,Weight", "{u},{v},Undirected,{k},,,1.0", ""),
     "string links": ("protein1 protein2 combined_score", "{a} {b} {w}00", ""),
     "string export": (
@@ -195,11 +204,12 @@ def list_text(graph, top, row, mark):
         return {"us": mark.join(str(u + 1) for u in nodes), "names": mark.join(map(name_of, nodes))}
 
     nodes, most = sorted(graph), max(dict(graph.degree).values())
+    matrix = nx.to_numpy_array(graph, nodes, int)
     rows = [
         row.format(
             **{"u": u + 1, "a": name_of(u), "padding": mark * (most - len(graph[u]))},
             **listed(graph[u]),
-            row=mark.join(str(int(v in graph[u])) for v in nodes),
+            row=mark.join(map(str, matrix[u].tolist())),
         )
         for u in nodes
     ]

@@ -1,8 +1,11 @@
 import copy
+from types import SimpleNamespace
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 import torch
@@ -13,7 +16,20 @@ from stone.graph.convert import as_graph
 from stone.nn.backend import dgl
 
 SOURCE, TARGET, WEIGHTS = [3, 0, 1, 2], [0, 1, 0, 3], [0.1, 2.0, 5.0, 7.0]
-FORMS = ["frame", "networkx", "dgl", *(f"scipy {kind}" for kind in ("coo", "csr", "lil", "dok"))]
+FORMS = [
+    "frame",
+    "grouped",
+    "arrow",
+    "records",
+    "networkx",
+    "igraph",
+    "dgl",
+    "pyg",
+    "dense",
+    "labelled",
+    "torch",
+    *(f"scipy {kind}" for kind in ("coo", "csr", "lil", "dok")),
+]
 
 
 def in_form(form, source, target, weights):
@@ -22,6 +38,32 @@ def in_form(form, source, target, weights):
         frame["weight"] = weights
     if form == "frame":
         return frame
+    if form == "grouped":
+        return (
+            frame.assign(calls=7)
+            .rename(columns={"source": "p", "target": "q"})
+            .groupby(["p", "q"])
+            .sum()
+        )
+    if form == "arrow":
+        return pa.table(frame)
+    if form == "records":
+        return frame.to_dict("records")
+    if form == "igraph":
+        attributes = {"weight": weights} if weights else {}
+        return igraph.Graph(
+            edges=[*zip(source, target, strict=True)], directed=True, edge_attrs=attributes
+        )
+    if form == "pyg":
+        edge_weight = torch.tensor(weights) if weights else None
+        return SimpleNamespace(
+            edge_index=torch.tensor([source, target]), edge_weight=edge_weight, num_nodes=4
+        )
+    if form in ("dense", "labelled", "torch"):
+        dense = in_form("scipy coo", source, target, weights).toarray()
+        if form == "labelled":
+            return pd.DataFrame(dense, list("0123"), list("0123")).iloc[::-1]
+        return dense if form == "dense" else torch.tensor(dense).to_sparse()
     if form == "networkx":
         return nx.from_pandas_edgelist(
             frame, edge_attr=bool(weights) or None, create_using=nx.DiGraph
@@ -149,3 +191,49 @@ def test_a_graph_keeps_its_own_node_order_through_every_method(nodes):
         assert list(map(str, derived.ids[derived.order])) == names
     part = graph.subgraph(graph.order[[2, 0]])
     assert list(map(str, part.ids[part.order])) == [names[0], names[2]]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_bare_edges_are_read_as_rows_or_as_an_edge_index(count):
+    source, target = [3, 0, 1, 2][:count], [4, 5, 0, 3][:count]
+    pairs = list(zip(source, target, strict=True))
+    index = torch.tensor([source, target])
+    for form in (pairs, set(pairs), np.array(pairs), index, tuple(index), nx.DiGraph(pairs).edges):
+        assert_same(as_graph(form, directed=True), Graph.from_edges(source, target, directed=True))
+
+
+def test_a_third_number_is_a_weight_only_when_chosen():
+    triples = [("a", "b", 2), ("b", "c", 3)]
+    assert as_graph(triples).weights is None
+    assert as_graph(triples, weight=3).weights.tolist() == [2, 2, 3, 3]
+
+
+def test_a_named_igraph_keeps_its_names_and_their_order():
+    graph = as_graph(igraph.Graph.TupleList([("cy", "ann"), ("ann", "bob")]))
+    assert list(graph.ids[graph.order]) == ["cy", "ann", "bob"]
+
+
+def test_a_pyg_graph_brings_its_features_and_only_labels_of_nodes():
+    data = SimpleNamespace(edge_index=torch.tensor([[0], [1]]), num_nodes=3, x=torch.eye(3))
+    data.y = torch.tensor([1, 0, 1])
+    assert np.array_equal(as_graph(data).features, np.eye(3))
+    assert as_graph(data).labels.tolist() == [1, 0, 1]
+    data.y = torch.tensor([1])
+    assert as_graph(data).labels is None
+
+
+def test_several_graphs_stand_side_by_side_each_in_its_own_order():
+    may = as_graph(nx.path_graph("cab"), features=pd.DataFrame({"age": [3, 1, 2]}, list("cab")))
+    june = as_graph([("a", "d")], features=pd.DataFrame({"age": [4, 5]}, list("ad")))
+    graph = as_graph({"may": may, "june": june})
+    assert list(graph.ids[graph.order]) == ["may:c", "may:a", "may:b", "june:a", "june:d"]
+    assert graph.features[graph.order, 0].tolist() == [3, 1, 2, 4, 5]
+    assert graph.degrees[graph.order].tolist() == [1, 2, 1, 1, 1]
+    with pytest.raises(StoneError, match="the graphs 0 and 1 differ in their features"):
+        as_graph([may, nx.path_graph(2)])
+
+
+def test_a_bare_array_goes_by_id_and_warns_where_the_graph_has_another_order():
+    with pytest.warns(UserWarning, match="index=list"):
+        graph = as_graph(nx.path_graph([2, 0, 1]), features=np.arange(3.0))
+    assert graph.features[:, 0].tolist() == [0, 1, 2]

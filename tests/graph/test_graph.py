@@ -4,12 +4,14 @@ from itertools import permutations
 from unittest import mock
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stone.errors import StoneError
 from stone.graph import Graph
+from stone.graph.ids import index_nodes
 from stone.runtime import parallel
 
 NODE = st.integers(0, 7)
@@ -139,3 +141,12 @@ def test_a_node_with_only_incoming_edges_is_not_isolated():
 
 def test_the_repr_gives_the_sizes(path):
     assert repr(path) == "Graph(4 nodes, 3 weighted edges, 1 features, 3 labelled nodes)"
+
+
+@given(st.lists(st.lists(st.text("abAB😀", max_size=9), max_size=400), min_size=1, max_size=3))
+def test_text_ids_are_numbered_as_a_sorted_set_would(chunks):
+    column = pa.chunked_array([pa.array(["x", *chunk])[1:] for chunk in chunks], pa.string())
+    many = [f"n{i % 1500}" for i in range(4000)]  # enough to make the table grow
+    ids, positions = index_nodes(column, many)
+    assert list(ids) == sorted({*column.to_pylist(), *many})
+    assert [list(ids[found]) for found in positions] == [column.to_pylist(), many]
