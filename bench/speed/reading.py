@@ -46,18 +46,18 @@ def write_edges(edges: np.ndarray, path: Path, separator: str) -> None:
         pyarrow.csv.write_csv(pa.table(columns), file, options)
 
 
-def measure(read: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the process's peak resident bytes (NaN except on Linux)."""
-    start = time.perf_counter()
+def measure(read: Callable[[], object]) -> tuple[float, ...]:
+    """Seconds, CPU seconds, and the process's peak resident bytes (NaN except on Linux)."""
+    start, start_cpu = time.perf_counter(), time.process_time()
     read()
-    seconds = time.perf_counter() - start
+    seconds = time.perf_counter() - start, time.process_time() - start_cpu
     if not psutil.LINUX:
-        return seconds, float("nan")
+        return *seconds, float("nan")
     status = Path("/proc/self/status").read_text().split()  # ru_maxrss would count the parent
-    return seconds, 1024 * int(status[status.index("VmHWM:") + 1])
+    return *seconds, 1024 * int(status[status.index("VmHWM:") + 1])
 
 
-def in_new_process(read: Callable[[], object]) -> tuple[float, float]:
+def in_new_process(read: Callable[[], object]) -> tuple[float, ...]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, read).result()
 
@@ -73,6 +73,8 @@ def table(quick: bool) -> str:
             write_edges(edges, path, separator)
             readers = partial(pd.read_csv, path, sep=separator), partial(read_graph, path)
             runs = [[in_new_process(read) for read in readers] for _ in range(repeats)]
-        (parse, _), (ours, peak) = np.min(runs, axis=0)
-        rows.append([case, *(f"{value:.2f}" for value in (parse, ours, ours / parse, peak / 1e9))])
-    return markdown(["file", "`read_csv` s", "`read_graph` s", "ratio", "peak GB"], rows)
+        (parse, parse_cpu, _), (ours, cpu, peak) = np.min(runs, axis=0)
+        figures = (parse, ours, ours / parse, cpu / parse_cpu, peak / 1e9)
+        rows.append([case, *(f"{value:.2f}" for value in figures)])
+    titles = ["file", "`read_csv` s", "`read_graph` s", "ratio", "ratio of CPU time", "peak GB"]
+    return markdown(titles, rows)

@@ -96,17 +96,19 @@ def _suspect_ids(ids: pd.Index, trusted: bool) -> dict[str, list[str]]:
     if ids.dtype.kind == "i":
         return {}
     texts = ids[~np.asarray(ids.str.isdecimal())]
-    odd = pd.Index([]) if trusted else texts[texts.str.contains("[;,|{+]")]
-    for text in odd[:MOST_SUSPECTS]:
-        parts = [part.strip() for part in re.split("[;,|]", text)]
-        if re.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]", text):
-            problem = "a long number that a spreadsheet has rounded: export the ids as text"
-        elif re.fullmatch(r"\{('.*)?\}", text):
-            problem = "an edge's attributes, in NetworkX's multi-line list: use nx.write_edgelist"
-        elif len(set(parts)) > 1 and len(odd) > 3 and all(part in ids for part in parts):
-            problem = "a list of other ids: give each its own row"
-        else:
-            continue
+    odd = [] if trusted else list(texts[texts.str.contains("[;,|{+]")][:MOST_SUSPECTS])
+    split = {text: {part.strip() for part in re.split("[;,|]", text)} for text in odd}
+    lists = [text for text in odd if len(split[text]) > 1 and all(p in ids for p in split[text])]
+    suspects = {
+        "a long number that a spreadsheet has rounded: export the ids as text": [
+            text for text in odd if re.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]", text)
+        ],
+        "an edge's attributes, in NetworkX's multi-line list: use nx.write_edgelist": [
+            text for text in odd if re.fullmatch(r"\{('.*)?\}", text)
+        ],
+        "a list of other ids: give each its own row": lists * (3 * len(lists) > max(6, len(odd))),
+    }
+    for problem, (text, *_) in (item for item in suspects.items() if item[1]):
         raise StoneError(
             f"the id {text[:60]} looks like {problem}; or set `source` and `target` to keep it"
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from stone.graph.graph import Graph, check_listed_once, require_room
 from stone.graph.ids import number_nodes
 from stone.graph.options import Options
 
+TOTALS = ("all", "total", "totals", "sum", "grand total")
+
 
 def from_matrix(matrix: Any, options: Options, labels: Any = None, first_id: int = 0) -> Graph:
     """Read a matrix whose values are weights. One that holds only 0 and 1 is unweighted.
@@ -28,8 +31,16 @@ def from_matrix(matrix: Any, options: Options, labels: Any = None, first_id: int
             f"an adjacency matrix must be square, but this one has shape {matrix.shape}: "
             "set `bipartite=true` if its rows and columns are two kinds of node"
         )
-    require_room(max(matrix.shape), matrix.size)
+    require_room(
+        max(matrix.shape), matrix.size if sp.issparse(matrix) else np.count_nonzero(matrix)
+    )
     entries = sp.coo_array(matrix)
+    totals = [str(side[-1]).casefold() in TOTALS for side in labels or ()]
+    if any(totals):  # the margins of a crosstab or a pivot table
+        height, width = np.subtract(matrix.shape, totals)
+        inner = labels[0][:height], labels[1][:width]
+        graph = from_matrix(entries.tocsr()[:height, :width], options, inner)
+        return graph.with_notes(totals_skipped=True)
     rows, columns, values = entries.row, entries.col, entries.data
     if options.weight is False or ((values == 0) | (values == 1)).all():
         rows, columns, values = rows[values != 0], columns[values != 0], None
@@ -54,9 +65,6 @@ def matched_labels(rows: list[str], columns: list[str]) -> tuple[list[str], list
     R calls the columns V1, V2 …, or writes "7 Up" as X7.Up. pandas numbers the rows.
     """
 
-    def mangled(label: str) -> str:
-        return re.sub(r"\W", ".", label).removeprefix("X")
-
     if len(rows) == len(columns) and set(rows) != set(columns):
         if list(map(mangled, rows)) == list(map(mangled, columns)):
             return rows, rows
@@ -65,6 +73,11 @@ def matched_labels(rows: list[str], columns: list[str]) -> tuple[list[str], list
             if counted and not (kept[0].isdecimal() and other[0].isdecimal()):
                 return kept, kept
     return rows, columns
+
+
+def mangled(label: str) -> str:
+    """What is left of a label however a writer has changed its case, accents or punctuation."""
+    return re.sub(r"\W", ".", unicodedata.normalize("NFC", label).casefold()).removeprefix("x")
 
 
 def has_empty_diagonal(rows: Any) -> bool:
@@ -79,8 +92,8 @@ def from_labelled_frame(frame: pd.DataFrame, options: Options) -> Graph:
     """Read a DataFrame whose index and columns are nodes. An empty cell is no edge."""
     values = frame.to_numpy(np.float64, na_value=0)
     graph = from_matrix(values, options, (frame.index, frame.columns))
-    own_order = len(frame) == graph.num_nodes and not options.bipartite
-    return graph.in_order(frame.index) if own_order else graph
+    own_order = set(frame.index) >= set(frame.columns) and len(frame) == graph.num_nodes
+    return graph.in_order(frame.index) if own_order and not options.bipartite else graph
 
 
 def _counts(labels: list[str]) -> bool:

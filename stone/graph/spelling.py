@@ -52,11 +52,16 @@ def compose_accents(texts: pa.Array) -> pa.Array:
 
 
 def count_lookalikes(ids: pd.Index) -> int:
-    """The number of ids that differ from another only in letter case or a final dot."""
+    """The number of ids that differ from another only in letter case or a final dot.
+
+    A no-break space for a space, or a wide letter for a narrow one, counts as a change of case.
+    """
     if ids.dtype.kind == "i":
         return 0
     texts = pa.array(ids)
-    plain = pc.utf8_rtrim(pc.utf8_lower(texts), ".")
+    is_ascii = pc.all(pc.string_is_ascii(texts)).as_py()
+    plain = pc.ascii_lower(texts) if is_ascii else pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    plain = pc.utf8_rtrim(plain, ".")
     if plain.equals(texts):
         return 0
     counts = pc.value_counts(plain).field("counts").to_numpy()

@@ -31,7 +31,7 @@ TABLES = {
     ),
     "mail": ("id,date,sender,recipient,subject", "{k},{d},{a},{b},About {k}", ""),
     "years": ("name1,name2,from,to", "{a},{b},199{w},200{w}", "source=name1 target=name2"),
-    "typed ends": ("x_kind,x,y_kind,y", "gene,{a},drug,{b}", ""),
+    "typed ends": ("", "{a},{b},gene,drug", ""),
     "regulators": ("TF\tTarget\tMode", "{a}\t{b}\t{r}", ""),
     "gephi": ("Source,Target,Type,Id,Label,timeset,Weight", "{u},{v},Undirected,{k},,,1.0", ""),
     "string links": ("protein1 protein2 combined_score", "{a} {b} {w}00", ""),

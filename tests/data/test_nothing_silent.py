@@ -190,7 +190,8 @@ def test_graphml_is_flattened_with_its_hyperedges_and_default_weights(write, edg
         '<key id="w" for="edge" attr.name="weight"><default>4</default></key>'
         f'<graph edgedefault="undirected">{NODES}<node id="g"><graph><node id="x"/><node id="y"/>'
         '<edge source="x" target="y"><data key="w">2</data></edge></graph></node>'
-        '<hyperedge><endpoint node="a"/><endpoint node="b"/><endpoint node="x"/></hyperedge></graph>'
+        '<hyperedge><endpoint node="a"/><endpoint node="b"/><endpoint node="x"/></hyperedge>'
+        "</graph>"
     )
     graph = read_graph(write(content, "g.graphml"))
     assert edges_of(graph) == {("x", "y"): 2, ("a", "b"): 4, ("a", "x"): 4, ("b", "x"): 4}
@@ -261,3 +262,25 @@ def test_several_files_are_separate_graphs_that_share_a_table_of_nodes(write, ed
     assert graph.features[:, 0].tolist() == [1, 3, 1, 2]
     assert [graph.label_names[code] for code in graph.labels] == ["x", "z", "x", "y"]
     assert (graph.notes["self_loops_dropped"], graph.notes["graphs_side_by_side"]) == (1, 2)
+
+
+def test_a_sheet_of_notes_is_passed_over_and_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "g.xlsx") as book:
+        pd.DataFrame({"what": ["Calls"], "when": ["May"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame({"from": [1], "to": [2]}).to_excel(book, sheet_name="Data", index=False)
+    assert read_graph(tmp_path / "g.xlsx").notes == {"unused_sheets": ["About"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",1,2,3,\n1,0,1,0,\n2,1,0,1,\n3,0,1,0,\n",
+        ",1,2,3\n1,,1,\n2,,,1\n3,,,\n",
+        ",3,1,2\n1,0,0,1\n2,1,1,0\n3,0,0,1\n",
+        '"","X1","X2","X3"\n"1",0,1,0\n"2",1,0,1\n"3",0,1,0\n',
+        ",1,2,3,All\n1,0,1,0,1\n2,1,0,1,2\n3,0,1,0,1\nAll,1,2,1,4\n",
+        ";1;2;3\n1;FALSE;TRUE;NA\n2;TRUE;FALSE;TRUE\n3;NA;TRUE;FALSE\n",
+    ],
+)
+def test_an_untidy_labelled_matrix_reads_as_the_clean_one(write, edges_of, content):
+    assert edges_of(read_graph(write(content))) == {(1, 2): 1, (2, 3): 1}

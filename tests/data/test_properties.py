@@ -31,6 +31,15 @@ SAMPLES = {
     "g.gml": 'graph [ node [ id 1 label "a" ] node [ id 2 ] edge [ source 1 target 2 weight 2 ] ]',
     "g.net": '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n*Edges\n1 2 1.5\n2 3\n',
     "g.graphml": '<graphml><graph><node id="a"/><edge source="a" target="b"/></graph></graphml>',
+    "g.dl": "dl n=3\nlabels:\na,b,c\ndata:\n0 1 0\n1 0 2\n0 2 0\n",
+    "g.gr": "c roads\np sp 3 2\na 1 2 4\na 2 3 5\n",
+    "g.metis": "3 2 001\n2 4\n1 4 3 5\n2 5\n",
+    "g.sif": "a pp b c\nd\n",
+    "g.adjlist": "a: b, c\nb: c\n",
+    "g.json": '{"nodes":[{"id":1},{"id":2}],"links":[{"source":1,"target":2,"weight":3}]}',
+    "g.gdf": "nodedef>name\na\nb\nedgedef>node1,node2,weight\na,b,2\n",
+    "g.gexf": '<gexf><graph><node id="a"/><edge source="a" target="b" weight="2"/></graph></gexf>',
+    "matrix.csv": ",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n",
     "g.csv": 'source,target,weight\n1,2,0.5\n2,"a b",2\n',
 }
 

@@ -47,6 +47,10 @@ def matrix_graph(rows: Iterable[Row], options: Options, names: Any = None, first
     if not body:
         raise StoneError("a matrix needs at least two rows: check `format`")
     top, header = _sparse(first_row), first_row.cells
+    spare = top[1] - max(first_row.filled_width, len(body) + 1)  # separators that end each line
+    if spare > 0 and not any(max(cells, default=0) >= length - spare for _, length, cells in body):
+        top, *body = ((line, length - spare, cells) for line, length, cells in (top, *body))
+        header = header[: top[1]]
     width = body[0][1]
     for line, length, _ in (row for row in body if row[1] != width):
         raise StoneError(f"line {line} has {length} cells, expected {width}: complete the matrix")

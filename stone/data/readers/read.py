@@ -109,7 +109,9 @@ def read_graph(
                 raise StoneError(f"`encoding` does not apply to a {name} file: leave it unset")
             file, mark = with_simple_separator(file, separator)
             graph = FORMATS[name].read(file, replace(options, separator=mark))
-            graph = graph.with_notes(files_joined=len(file.parts))
+            graph = graph.with_notes(
+                files_joined=len(file.parts), unused_sheets=[*file.other_sheets]
+            )
             if graph.num_nodes == 0:
                 raise StoneError("the graph has no nodes: check the export that wrote it")
         for what, node_file in node_files.items():

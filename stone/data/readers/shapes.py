@@ -14,7 +14,7 @@ from stone.data.readers.text import Row
 from stone.errors import StoneError
 from stone.graph.columns import MADE_UP, counts_from_zero, named_ends, names_edge_columns, snake
 from stone.graph.ids import Numbering
-from stone.graph.matrices import has_empty_diagonal
+from stone.graph.matrices import has_empty_diagonal, mangled
 from stone.graph.plausible import CHANCE
 
 LOOKS = {
@@ -28,11 +28,12 @@ LOOKS = {
 
 def is_labelled_matrix(rows: list[Row]) -> bool:
     """Whether the same labels run along the top and down the side, which leaves no doubt."""
-    top, *body = (row.cells for row in [*dropwhile(lambda r: r.filled_width < 2, rows)] or rows)
-    side = [cells[0] for cells in body]
-    labels = top[-(len(body[0]) - 1) :] if body else []
+    top, *body = [*dropwhile(lambda row: row.filled_width < 2, rows)] or rows
+    side = [mangled(row.cells[0]) for row in body]
+    is_short = body and len(top.cells) < len(body[0].cells)  # R leaves out the corner
+    labels = [*map(mangled, top.cells[not is_short : top.filled_width])]
     whole = len(side) == len(labels) or len(rows) == SAMPLE_LINES
-    has_corner = body and (len(top) < len(body[0]) or not is_number(top[0]))
+    has_corner = is_short or not is_number(top.cells[0])
     return bool(has_corner and whole and len(set(side)) > 1 and set(side) <= set(labels))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from stone.data.readers.text import DEFAULT_ENCODING, SEPARATORS, WHITESPACE, read_blocks, suffix_of
 from stone.errors import StoneError
-from stone.graph.columns import listing, names_edge_columns
+from stone.graph.columns import listing, named_ends, names_edge_columns
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -34,6 +34,7 @@ class Source:
     encoding: str
     scratch: Path  # a folder that lasts as long as the reading
     parts: tuple[tuple[int, str], ...] = ()  # of joined files, each one's first line and name
+    other_sheets: tuple[str, ...] = ()
 
     def rewritten(self, chunks: Any, name: str) -> Source:
         """A scratch file with these chunks of UTF-8 in it."""
@@ -152,10 +153,13 @@ def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
     filled = [name for name, cells in sheets.items() if cells.start is not None]
     wanted = SHEET_NAMES[what] if sheet is None else re.escape(str(sheet))
     found = [name for name in filled if re.fullmatch(wanted, name, re.IGNORECASE)]
-    found = found or (filled if sheet is None else [])
+    if not found and sheet is None:
+        tables = [name for name in filled if sheets[name].width > 1] or filled
+        found = [name for name in tables if _has_ends(sheets[name]) == (what == "edges")] or tables
     if len(found) != 1:
         fix = "set `sheet` to its name" if what == "edges" else f"call it {what}"
         raise StoneError(f"it is unclear which sheet ({listing(filled)}) holds the {what}: {fix}")
+    source = replace(source, other_sheets=tuple(name for name in filled if name != found[0]))
     cells = sheets[found[0]]
     require_memory(64 * cells.height * cells.width, "this sheet", "remove its stray cells")
     rows, (top, left) = cells.to_python(), cells.start or (0, 0)
@@ -168,6 +172,10 @@ def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
         file.write("\n" * top)
         csv.writer(file, delimiter="\t").writerows(map(_as_shown, row) for row in rows)
     return replace(source, path=source.scratch / "sheet.tsv", encoding=DEFAULT_ENCODING)
+
+
+def _has_ends(sheet: Any) -> bool:
+    return any(named_ends(list(map(str, row))) for row in sheet.to_python(nrows=5))
 
 
 def _as_shown(cell: Any) -> Any:
