@@ -6,6 +6,7 @@ int64 if they fit. Any others are text, kept as written and sorted by code point
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ import pyarrow.compute as pc
 from stone import _core
 from stone.errors import StoneError
 from stone.graph.spelling import WHOLE_NUMBER, all_match, as_whole_numbers, compose_accents, respell
-from stone.runtime.parallel import map_ahead, spans
+from stone.runtime.parallel import SPAN, map_ahead, spans
 
 PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
 
@@ -54,7 +55,7 @@ def locate(wanted: Any, ids: pd.Index) -> np.ndarray:
     found = _positions(needles, known)
     if (missed := found < 0).any():
         plain = as_whole_numbers if all_match(known, WHOLE_NUMBER) else compose_accents
-        found[missed] = _positions(plain(needles.filter(missed)), plain(known))
+        found[missed] = _positions(plain(needles.filter(pa.array(missed))), plain(known))
     return found
 
 
@@ -176,7 +177,19 @@ def _sort_distinct(written: pa.Array) -> tuple[pd.Index, np.ndarray]:
             except pa.ArrowInvalid:  # past 64 bits they stay text, but still sort by value
                 order = np.argsort(np.array([Decimal(text) for text in distinct.to_pylist()]))
     if order is None:
-        order = pc.sort_indices(distinct).to_numpy()  # UTF-8 byte order is code point order
+        rough = _rough_order(distinct)  # UTF-8 byte order is code point order
+        order = rough[pc.sort_indices(distinct.take(rough)).to_numpy()]
     rank = np.empty(len(distinct), np.int32)
     rank[order] = np.arange(len(distinct), dtype=np.int32)
     return pd.Index(distinct.take(order).to_pandas(), name="node"), rank[codes]
+
+
+def _rough_order(values: pa.Array) -> np.ndarray:
+    """Sort texts by their first 8 bytes that differ, which spares the full sort its cache misses."""
+    if len(values) < SPAN or not pa.types.is_string(values.type):
+        return np.arange(len(values))
+    texts = values.cast(pa.binary())
+    shared = len(os.path.commonprefix([bound.as_py() for bound in pc.min_max(texts).values()]))
+    padded = pc.binary_join_element_wise(texts, bytes(8), b"")
+    keys = pc.binary_slice(padded, shared, shared + 8)
+    return np.frombuffer(keys.buffers()[2], ">u8", len(keys)).astype(np.uint64).argsort()

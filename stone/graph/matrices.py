@@ -32,7 +32,7 @@ def from_matrix(matrix: Any, options: Options, labels: Any = None, first_id: int
             "set `bipartite=true` if its rows and columns are two kinds of node"
         )
     require_room(
-        max(matrix.shape), matrix.size if sp.issparse(matrix) else np.count_nonzero(matrix)
+        max(matrix.shape), matrix.size if sp.issparse(matrix) else int(np.count_nonzero(matrix))
     )
     entries = sp.coo_array(matrix)
     totals = [str(side[-1]).casefold() in TOTALS for side in labels or ()]

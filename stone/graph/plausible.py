@@ -19,6 +19,7 @@ from stone.graph import columns as words
 from stone.graph.columns import display_names, kind_of, listing, named_ends, snake
 from stone.graph.ids import Numbering
 from stone.graph.options import Options
+from stone.runtime.parallel import spans
 
 HEAD_ROWS = 200
 MOST_COMPARED = 2**20  # rows
@@ -44,6 +45,9 @@ class Columns(NamedTuple):
     def mostly(self, pattern: str, column: int) -> bool:
         cells = self.head[column]
         return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
+
+    def often_0(self, column: int) -> bool:
+        return 9 * sum(not cell.strip("0.") for cell in self.head[column]) > len(self.head[column])
 
     def is_index(self, column: int) -> bool:
         return any(self.names) and snake(self.names[column]) in ("", "unnamed_0")
@@ -112,9 +116,14 @@ def check_plausible(
     table: Columns, ends: Pair, weight: int | None, guessed: bool, rows: Numbering, options: Options
 ) -> dict[str, Any]:
     """Refuse endpoints that would give another graph than the table means. Return any notes."""
+    unweighted = options.weight is weight is None
+    zeros = [i for i in range(len(table.head)) if unweighted and i not in ends and table.often_0(i)]
+    if not (guessed or zeros or _two_kinds(table, ends, counted=True)):
+        return {}
     seen = np.zeros((2, len(rows.ids)), bool)
     for side, positions in zip(seen, rows.positions, strict=True):
-        side[positions] = True
+        for span in spans(len(positions)):
+            side[positions[span]] = True
     shared, count = int(seen.all(axis=0).sum()), len(rows.positions[0])
     sizes = seen.sum(axis=1).tolist()
     if guessed:
@@ -122,13 +131,11 @@ def check_plausible(
 
     # A matrix in long form has a row for each pair, and says "no edge" by a zero.
     pairs = sizes[0] * sizes[1]
-    complete = min(sizes) > 3 and count in (pairs, pairs - shared, comb(len(rows.ids), 2))
-    for i, cells in enumerate(table.head if complete and options.weight is weight is None else []):
-        if i not in ends and 9 * sum(not cell.strip("0.") for cell in cells) > len(cells):
-            raise StoneError(
-                f"every pair of nodes has a row, and {display_names(table.names)[i]} is often 0: "
-                f"set `weight={table.setting_for(i)}` if that means no edge, or `weight=false`"
-            )
+    if zeros and min(sizes) > 3 and count in (pairs, pairs - shared, comb(len(rows.ids), 2)):
+        raise StoneError(
+            f"every pair of nodes has a row, and {display_names(table.names)[zeros[0]]} is often "
+            f"0: set `weight={table.setting_for(zeros[0])}` if that is no edge, or `weight=false`"
+        )
 
     if options.bipartite is not None or not shared:
         return {}

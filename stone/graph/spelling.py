@@ -42,8 +42,11 @@ def as_whole_numbers(texts: pa.Array) -> pa.Array:
 
 
 def compose_accents(texts: pa.Array) -> pa.Array:
-    """Unicode's composed form, NFC. Returns ``texts`` itself if that changes nothing."""
-    accented = pc.invert(pc.string_is_ascii(texts))
+    """Unicode's composed form, NFC. Returns ``texts`` itself if that changes nothing.
+
+    Older versions of pyarrow decompose when they are asked for NFC.
+    """
+    accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
     written = texts.filter(accented).to_pylist()
     composed = [unicodedata.normalize("NFC", text) for text in written]
     if composed == written:

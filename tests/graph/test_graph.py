@@ -147,6 +147,7 @@ def test_the_repr_gives_the_sizes(path):
 def test_text_ids_are_numbered_as_a_sorted_set_would(chunks):
     column = pa.chunked_array([pa.array(["x", *chunk])[1:] for chunk in chunks], pa.string())
     many = [f"n{i % 1500}" for i in range(4000)]  # enough to make the table grow
-    ids, positions = index_nodes(column, many)
+    with mock.patch("stone.graph.ids.SPAN", 9):
+        ids, positions = index_nodes(column, many)
     assert list(ids) == sorted({*column.to_pylist(), *many})
     assert [list(ids[found]) for found in positions] == [column.to_pylist(), many]

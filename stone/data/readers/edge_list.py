@@ -83,9 +83,11 @@ def _layout(source: Source, options: Options, sample: Sample) -> Layout:
     uses = Counter(cell for cells in {tuple(row.cells) for row in sample.rows} for cell in {*cells})
 
     def usual(cells: list[str]) -> bool:
-        if not named_ends(cells):  # a column of types holds words such as user and gene too
-            cells = [cell if uses[cell] < 3 else "" for cell in cells]
-        return names_edge_columns(cells, options.source, options.target, options.weight)
+        chosen = options.source, options.target, options.weight
+        rare = [cell if uses[cell] < 3 else "" for cell in cells]  # not types such as user or gene
+        return names_edge_columns(cells, *chosen) and bool(
+            names_edge_columns(rare, *chosen) or named_ends(cells)
+        )
 
     def is_header(row: Row, below: list[Row]) -> bool:
         return bool(shapes.is_header(row, below, usual(row.cells)))

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +148,8 @@ def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
 
     try:
         book = CalamineWorkbook.from_path(str(source.path))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        read = partial(book.get_sheet_by_name, load_merged_cells=suffix_of(source.path) != ".ods")
+        sheets = {name: read(name) for name in book.sheet_names}
     except CalamineError as error:
         raise ValueError(error) from None
     filled = [name for name, cells in sheets.items() if cells.start is not None]

@@ -67,7 +67,7 @@ class Table:
         if not all(_has_blank(self.columns[i]) for i in columns):
             return self, 0
         filled = np.any([pc.not_equal(self.columns[i], "") for i in columns], axis=0)
-        kept = {i: cells.filter(filled) for i, cells in self.columns.items()}
+        kept = {i: cells.filter(pa.array(filled)) for i, cells in self.columns.items()}
         return replace(self, columns=kept, kept=np.flatnonzero(filled)), int((~filled).sum())
 
     def ids(self, column: int) -> pa.ChunkedArray:
@@ -200,7 +200,8 @@ def _all_filled(columns: list[pa.Array] | None) -> bool:
 
 
 def _has_blank(cells: pa.ChunkedArray) -> bool:
-    return cells.type == pa.string() and pc.min(pc.binary_length(cells)).as_py() == 0
+    chunks = cells.chunks if cells.type == pa.string() else []
+    return any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in chunks)
 
 
 def _split_at(
