@@ -1,6 +1,7 @@
 """Whether the roles are right: against known roles, beside the peers, and under small changes."""
 
 import subprocess
+import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
@@ -15,15 +16,15 @@ from sklearn.preprocessing import scale
 
 from bench import planted
 from bench.peers import run_peer
+from bench.rules import real_graphs
 from bench.runs import CACHE, Runner
-from bench.tables import Row, f1_column, markdown, score_table, title_of
+from bench.tables import Row, f1_column, markdown, score_table
 from stone import Graph, StructuralTopics, load_dataset
 from stone.roles.measure import CYCLE_LENGTHS, Measurements
 
 Finder = Callable[[Graph, int, int], np.ndarray | None]  # takes K and a seed
 PEERS = ("RoleWalk", "GraphRole")  # they take minutes, so they get the first seed only
 LABELLED = ("mushroom_body", "celegans", "europe", "usa", "brazil", "actor")
-REAL = ("usa", "europe", "actor", "cora", "citeseer", "pubmed", "ppi", "chameleon", "celegans")
 
 
 def known_roles(seeds: list[int], quick: bool) -> str:
@@ -68,8 +69,7 @@ def known_roles(seeds: list[int], quick: bool) -> str:
 def steadiness(seeds: list[int], quick: bool) -> str:
     """How the default's roles move with the seed and with isolated pairs, and where hubs land."""
     rows = []
-    for name in REAL[:1] if quick else REAL:
-        graph = load_dataset(name)
+    for name, graph in real_graphs(quick):
         fits = [StructuralTopics(seed=seed).fit_analyse(graph).roles for seed in [*seeds, 14]]
         roles = [fit.role.to_numpy() for fit in fits if fit]
         between = np.mean([adjusted_rand_score(*pair) for pair in combinations(roles, 2)])
@@ -79,7 +79,7 @@ def steadiness(seeds: list[int], quick: bool) -> str:
         lowest = min(np.median(degrees[roles[0] == role]) for role in hub_roles)
         cells = between, adjusted_rand_score(roles[0], padded)
         tail = (f"{value / np.median(degrees):.1f}×" for value in (degrees.max(), lowest))
-        rows.append([title_of(name), *map(_cell, cells), *tail])
+        rows.append([f"`{name}`", *map(_cell, cells), *tail])
     titles = "between seeds", "with 5% isolated pairs", "largest degree", "hubs' roles"
     return markdown(["graph", *titles], rows)
 
@@ -111,8 +111,9 @@ def _k_means(graph: Graph, K: int, seed: int) -> np.ndarray:
     """The simplest baseline: degree, neighbours' degree and clustering, standardised."""
     measured = Measurements(graph, threads=1, num_walks=2).columns
     degrees = (np.log1p(measured[name]) for name in ("degree", "neighbour_degree"))
-    points = scale(np.column_stack([*degrees, measured["clustering"]]).astype(np.float64))
-    return KMeans(K, n_init=10, random_state=seed).fit_predict(points)
+    points = np.column_stack([*degrees, measured["clustering"]]).astype(np.float64).round(5)
+    with warnings.catch_warnings(action="ignore"):  # some graphs have fewer than K distinct points
+        return KMeans(K, n_init=10, random_state=seed).fit_predict(scale(points))
 
 
 @Memory(CACHE, verbose=0).cache

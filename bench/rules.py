@@ -12,7 +12,7 @@ DIRECTED_FILES = ("foodweb-baydry.konect", "polblogs.gml", "wiki-Vote.txt")
 
 def table(seed: int, quick: bool) -> str:
     rows = []
-    for name, graph in _graphs(quick):
+    for name, graph in real_graphs(quick):
         roles = StructuralTopics(seed=seed).fit(graph).describe().query("size > 0")
         coverage, precision = roles["coverage"], roles["precision"]
         f1 = 2 * coverage * precision / (coverage + precision)
@@ -20,7 +20,7 @@ def table(seed: int, quick: bool) -> str:
     return markdown(["graph", "roles", "lowest coverage", "mean F1"], rows)
 
 
-def _graphs(quick: bool) -> Iterator[tuple[str, Graph]]:
+def real_graphs(quick: bool) -> Iterator[tuple[str, Graph]]:
     """Every named set, and any files in the data folder's ``formats``."""
     for name in ["ring"] if quick else (name for name in LOADERS if name != "file"):
         yield name, load_dataset(name)

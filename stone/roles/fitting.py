@@ -11,7 +11,7 @@ from stone.topic import grouping
 from stone.topic.partition import Partition, Sample
 
 _EXTREMES = 30  # nodes of each kind that a random sample would likely miss
-_MOST_PAIRS = 0.2  # of the linked nodes; more than this are what the graph is made of
+_MANY_PAIRS = 0.3  # of the linked nodes; so many take one of the K roles in any case
 _NEARLY_ALL, _MOST, _FEW = 0.9, 0.7, 0.01  # of the nodes
 _HUBS = 20
 _GIANT = 16  # times the median degree of its role
@@ -33,7 +33,7 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
     linked = measured["degree"] > 0
     # Two nodes joined only to each other say nothing about the rest, so they must not move it.
     paired = (measured["degree"] == 1) & (measured["neighbour_degree"] == 1)
-    paired &= paired.sum() < _MOST_PAIRS * linked.sum()
+    paired &= (linked & ~paired).any()
     others = np.flatnonzero(linked & ~paired)
     # A fixed draw: the roles of a large graph should not depend on luck either.
     nodes = fitting_sample({n: measured[n] for n in ("degree", "triangles")}, others, seed=0)
@@ -41,7 +41,7 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
     words = RootedWords.fit(sampled)
     noise = max(0.1, 10 / settings.num_walks)
     sample = Sample(np.ascontiguousarray(words.count(sampled)), noise)
-    found, spare = _divide(sample, sampled["degree"], settings, wants_spare=bool(paired.any()))
+    found, spare = _divide(sample, sampled["degree"], settings, paired.sum() / linked.sum())
 
     totals, sizes = found.totals, found.sizes
     if spare and paired.any():
@@ -52,18 +52,20 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
 
 
 def _divide(
-    sample: Sample, degrees: np.ndarray, settings: TopicSettings, wants_spare: bool
+    sample: Sample, degrees: np.ndarray, settings: TopicSettings, paired: float
 ) -> tuple[Partition, bool]:
-    """The nodes' roles, and whether there is room for one more."""
+    """The nodes' roles, and whether there is room for one more, for a ``paired`` share."""
     K, steps = settings.K, settings.refine_steps
     start = grouping.many_topics(sample, K, settings.anchors, settings.seed)
     if isinstance(K, str):
         found = grouping.polished(grouping.merged_to_distinct(start), steps)
         return _with_junctions_apart(_with_hubs_apart(found, degrees), degrees), True
     found = grouping.polished(grouping.merged_to(start, K), steps)
-    if wants_spare and len(found) == K > 1 and not grouping.is_distinct(found):
-        fewer = grouping.merged_to(found, K - 1).improved(steps)
-        if grouping.is_settled(fewer):
+    if paired and len(found) == K > 1:
+        fewer = grouping.polished(grouping.merged_to(found, K - 1), steps)
+        if paired >= _MANY_PAIRS or (
+            grouping.is_settled(fewer) and not grouping.is_distinct(found)
+        ):
             found = fewer
     return found, len(found) < K
 
