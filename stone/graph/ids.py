@@ -6,7 +6,6 @@ int64 if they fit. Any others are text, kept as written and sorted by code point
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -185,11 +184,12 @@ def _sort_distinct(written: pa.Array) -> tuple[pd.Index, np.ndarray]:
 
 
 def _rough_order(values: pa.Array) -> np.ndarray:
-    """Sort texts by their first 8 bytes that differ, which spares the full sort its cache misses."""
+    """Sort texts by the first 8 bytes that differ, which spares the full sort its cache misses."""
     if len(values) < SPAN or not pa.types.is_string(values.type):
         return np.arange(len(values))
     texts = values.cast(pa.binary())
-    shared = len(os.path.commonprefix([bound.as_py() for bound in pc.min_max(texts).values()]))
+    first, last = pc.min_max(texts).as_py().values()
+    shared = next((i for i, byte in enumerate(first) if byte != last[i]), len(first))
     padded = pc.binary_join_element_wise(texts, bytes(8), b"")
     keys = pc.binary_slice(padded, shared, shared + 8)
     return np.frombuffer(keys.buffers()[2], ">u8", len(keys)).astype(np.uint64).argsort()
