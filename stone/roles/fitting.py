@@ -46,9 +46,9 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
     totals, sizes = found.totals, found.sizes
     if spare and paired.any():
         pairs = words.count(rows_of(measured, sample_rows(np.flatnonzero(paired), seed=0)))
-        totals = np.vstack([totals, pairs.sum(axis=0)])
         sizes = np.append(sizes, np.ceil(paired.sum() * len(nodes) / len(others)))
-    return words, grouping.Mixture.of(totals, sizes, found.temperature)
+        totals = np.vstack([totals, sizes[-1] * pairs.mean(axis=0)])
+    return words, grouping.Mixture.of(totals, sizes, found.temperature, words.fullest)
 
 
 def _divide(

@@ -78,7 +78,7 @@ class StructuralTopics(Estimator[Analysis]):
     words_ : list of V str
         The words, such as "degree above 11.3", or "0-1-2-0-1" for a walk pattern.
     anchors_ : ndarray (K,)
-        Each role's anchor, the word that is most its own, as a position in ``words_``. It is -1
+        Each role's anchor, the word that best stands for it, as a position in ``words_``. It is -1
         for a role left empty.
 
     Examples

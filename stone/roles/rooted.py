@@ -105,7 +105,7 @@ class RootedWords:
     def fit(cls, sample: Columns) -> "RootedWords":
         """Keep the marks that lie among the values of these nodes."""
         totals = [values[values > 0] for name, values in sample.items() if name.endswith("weight")]
-        logs = np.log2(np.concatenate(totals or [[1.0]]))
+        logs = np.log2(np.concatenate(totals or [np.ones(1)]))
         # Weights can span so many powers of ten that they would drown everything else.
         step = max(1.0, float(logs.std()) / _WEIGHT_SPREAD)
         words = cls({}, float(2 ** logs.mean()), step, "in_degree" in sample)
@@ -154,8 +154,13 @@ class RootedWords:
     def contrasts(self, counts: np.ndarray) -> np.ndarray:
         """Each mark's "above" less its "below", scaled so that distances are the model's."""
         above, below = np.hsplit(counts, 2)
+        return (above - below) / np.sqrt(self.fullest[: above.shape[1]])
+
+    @cached_property
+    def fullest(self) -> np.ndarray:
+        """The most that a node can have of each word."""
         weights = [self._families[name].weight for name, marks in self.marks.items() for _ in marks]
-        return (above - below) / np.sqrt(weights, dtype=np.float32)
+        return np.array(2 * weights, np.float32)
 
     @cached_property
     def _families(self) -> dict[str, Family]:

@@ -35,10 +35,15 @@ class Mixture(Topics):
     temperature: np.ndarray  # (1,)
 
     @classmethod
-    def of(cls, totals: np.ndarray, sizes: np.ndarray, temperature: float) -> Self:
+    def of(
+        cls, totals: np.ndarray, sizes: np.ndarray, temperature: float, peaks: np.ndarray
+    ) -> Self:
+        """From each topic's word totals and size, and the most that a node can have of each word."""
         words, frequencies = normalise_rows(totals), totals.sum(axis=0) / totals.sum()
-        # The topics have moved since the start, so each is named by its most telling word.
-        telling = words * (log_shares(words) - log_shares(words.mean(axis=0, keepdims=True)))
+        # The topics have moved since the start, so each is named by the word that best picks out
+        # its nodes, by F1.
+        holders = totals / peaks
+        telling = holders / (sizes[:, None] + holders.sum(axis=0))
         anchors = distinct_best(telling) if len(sizes) <= words.shape[1] else telling.argmax(axis=1)
         learned = words.astype(np.float32, "C"), anchors, frequencies.astype(np.float32)
         return cls(*learned, sizes.astype(np.int64), np.array([temperature], np.float32))
