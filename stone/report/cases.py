@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stone.report.cards import Scales
-from stone.roles.analysis import Analysis, Roles, roles_of
+from stone.roles.analysis import Analysis, Roles
 from stone.roles.glossary import GLOSSARY
 from stone.roles.questions import position
 from stone.roles.reasons import ALSO
@@ -62,8 +62,7 @@ def node_card(analysis: Analysis, node: Hashable, scales: Scales) -> dict[str, A
     card: dict[str, Any] = vars(told) | {"rows": [], "similar": []}
     if told.role < 0:
         return card
-    rule = roles_of(analysis).table["rule"][told.role]
-    for name in scales.shown(rule, *(about for _, about in clauses(told.reason))):
+    for name in scales.shown(told.rule, *(about for _, about in clauses(told.reason))):
         value, low, high, unusual = told.measurements.loc[name]
         card["rows"].append(
             (scales.range(name, low, high), value, scales.place(name, value), unusual)

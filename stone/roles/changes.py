@@ -10,6 +10,7 @@ import pandas as pd
 
 from stone.errors import StoneError
 from stone.roles.glossary import GLOSSARY, plainest, show
+from stone.roles.reasons import applies
 from stone.roles.rules import some
 
 _REASONS, _MOST_CLAUSES = 1000, 3
@@ -125,15 +126,16 @@ def _small_weight(was: np.ndarray, now: np.ndarray) -> float:
 
 
 def _reason(pairs: dict[str, tuple[np.ndarray, np.ndarray]], moves: np.ndarray, row: int) -> str:
-    names, clauses = list(pairs), {}
-    for axis in np.argsort(-np.abs(moves), kind="stable")[:_MOST_CLAUSES]:
-        name = names[axis]
-        was, now = (show(name, float(values[row])) for values in pairs[name])
-        # Two measurements with the same figures, such as links and outgoing links, say one thing.
-        if (
-            was != now
-            and (was, now) not in clauses
-            and abs(moves[axis]) >= 0.4 * np.abs(moves).max()
-        ):
-            clauses[was, now] = f"{GLOSSARY[name].title} from {was} to {now}"
+    before, after = ({name: float(pair[i][row]) for name, pair in pairs.items()} for i in (0, 1))
+    sizes = {
+        name: abs(move)
+        for name, move in zip(pairs, moves.tolist(), strict=True)
+        if applies(before, name) and applies(after, name)
+    }
+    clauses: dict[tuple[str, str], str] = {}
+    for name in sorted(sizes, key=lambda name: -sizes[name])[:_MOST_CLAUSES]:
+        was, now = show(name, before[name]), show(name, after[name])
+        if was != now and sizes[name] >= 0.4 * max(sizes.values()):
+            # Measurements with the same figures, such as links and outgoing links, say one thing.
+            clauses.setdefault((was, now), f"{GLOSSARY[name].title} from {was} to {now}")
     return "; ".join(clauses.values())

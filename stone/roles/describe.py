@@ -10,7 +10,7 @@ from stone.graph import Graph
 from stone.roles.analysis import Roles, node_frame
 from stone.roles.glossary import GLOSSARY, plainest, say, show
 from stone.roles.misfit import UNUSUAL
-from stone.roles.names import Name, find_names, rule_in_words, trait_shares
+from stone.roles.names import STILL_HOLDS, Name, find_names, rule_in_words
 from stone.roles.questions import Questions
 from stone.roles.rules import (
     Columns,
@@ -28,7 +28,6 @@ from stone.roles.rules import (
 
 EXAMPLES = 5
 _MEDIANS = ("degree", "neighbour_degree", "clustering", "out_degree", "in_degree")
-_STILL_HOLDS = 0.7  # of the members, on another graph
 _EMPTY = "no node belongs mainly to this role"
 
 
@@ -114,28 +113,38 @@ class Descriptions:
 
     def _wording(self, table: pd.DataFrame, samples: list[Columns], typical: float) -> pd.DataFrame:
         """Each role's description, and whether its fitted name holds on these members."""
-        rows, true_names = [], None
-        for number, (title, traits) in enumerate(self.names):
-            holds = True
-            if table["size"][number]:
-                shares = trait_shares(samples[number], typical)
-                claims = [table["coverage"][number], *(shares.get(trait, 0) for trait in traits)]
-                holds = bool(min(claims) >= _STILL_HOLDS)
-            text = f"{title}: {table['rule_text'][number]}" if title else _EMPTY
-            if not holds:
-                true_names = true_names or find_names(samples, self.rules, typical)
-                text = f"{true_names[number].title} (the fitted name does not hold here)"
-            rows.append({"description": text, "holds": holds})
+        holds = [
+            not size or (bool(name.title) and name.holds(members, typical, coverage))
+            for name, members, size, coverage in zip(
+                self.names, samples, table["size"], table["coverage"], strict=True
+            )
+        ]
+        true_names = self.names if all(holds) else find_names(samples, self.rules, typical)
+        rows = []
+        for number, (title, _) in enumerate(self.names):
+            true_title, coverage = true_names[number].title, table["coverage"][number]
+            still = holds[number] or title == true_title
+            if not still:
+                text = f"{true_title} (the fitted name does not hold here)"
+            elif coverage < STILL_HOLDS:
+                text = f"{title} (the fitted rule holds for {coverage:.0%} here)"
+            else:
+                text = f"{title}: {table['rule_text'][number]}" if title else _EMPTY
+            rows.append({"description": text, "holds": still})
         return pd.DataFrame(rows)
 
     def _warning(
         self, table: pd.DataFrame, shares: np.ndarray, quartiles: dict[str, list[float]]
     ) -> str:
         signs = []
-        for name, fitted in self.quartiles.items():
-            if name not in quartiles:
-                signs.append(f"it has no {GLOSSARY[name].title}")
-            elif _apart(name, fitted, quartiles[name]) or _apart(name, quartiles[name], fitted):
+        # Both graphs are directed or neither is, so only the weights can be missing.
+        if self.quartiles.keys() - quartiles.keys():
+            signs.append("it has no weights, or all are equal")
+        elif quartiles.keys() - self.quartiles.keys():
+            signs.append("it has weights, which the roles know nothing of")
+        for name in plainest(self.quartiles.keys() & quartiles.keys()):
+            fitted = self.quartiles[name]
+            if _apart(name, fitted, quartiles[name]) or _apart(name, quartiles[name], fitted):
                 now = quartiles[name][1]
                 signs.append(
                     f"its median node has {say(name, now, now)}, not {show(name, fitted[1])}"
@@ -143,8 +152,8 @@ class Descriptions:
         signs = signs[:2]
         if (moved := np.abs(shares - self.shares).sum() / 2) > 0.3:
             signs.append(f"the roles' sizes differ by {moved:.0%} of the nodes")
-        if (misnamed := shares[~table["holds"]].sum()) > 0.1:
-            signs.append(f"{misnamed:.0%} of its nodes are in roles whose names no longer hold")
+        if (misnamed := shares[~table["holds"] | (table["coverage"] < STILL_HOLDS)].sum()) > 0.1:
+            signs.append(f"{misnamed:.0%} of its nodes are in roles whose name or rule fails")
         if not signs:
             return ""
         return (

@@ -29,7 +29,7 @@ def _side(side: str, verb: str) -> dict[str, Term]:
             f"The typical number of links of its {side}s: the nodes that it {verb}.",
             "links",
             1,
-            f"{side}s averaging {{}} link{{s}}",
+            f"{side}s with typically {{}} link{{s}}",
             f"no {side}s",
             f"larger|smaller {side}s",
         )
@@ -92,7 +92,7 @@ def _evenness(which: str) -> Term:
         2,
         f"{which}weight {{}} even",
         f"no {which}weight",
-        f"more|less even {which}weights",
+        f"more|less uniform {which}weights",
     )
 
 
@@ -172,7 +172,7 @@ GLOSSARY: dict[str, Term] = {
         "The typical number of links that its neighbours have (a geometric mean).",
         "links",
         0,
-        "neighbours averaging {} link{s}",
+        "neighbours with typically {} link{s}",
         "no neighbours",
         "larger|smaller neighbours",
         headline=True,
@@ -184,7 +184,7 @@ GLOSSARY: dict[str, Term] = {
         0,
         "{} of neighbour pairs linked",
         "no triangles",
-        "tighter|looser neighbourhoods",
+        "more|less interlinked neighbours",
         headline=True,
     ),
     "triangles": Term(
@@ -221,10 +221,11 @@ GLOSSARY: dict[str, Term] = {
     "steps_up": _steps("upstream", "against", "no incoming links"),
     "neighbour_spread": Term(
         "spread of neighbours",
-        "The factor by which its neighbours' numbers of links typically differ from their mean.",
+        "1 if its neighbours all have the same number of links, and 3 if they tend to have three "
+        "times or a third as many as the typical one.",
         "links",
-        2,
-        "neighbours' links varying by a factor of {}",
+        3,
+        "{}-fold spread in neighbours' links",
         "no neighbours",
         "more|less varied neighbours",
     ),
@@ -244,7 +245,7 @@ GLOSSARY: dict[str, Term] = {
         "The typical number of links that its neighbours' neighbours have.",
         "links",
         2,
-        "neighbours' neighbours averaging {} link{s}",
+        "nodes two steps away with typically {} link{s}",
         "no neighbours",
         "larger|smaller nodes two steps away",
     ),
@@ -320,6 +321,8 @@ def say(column: str, low: float = -math.inf, high: float = math.inf) -> str:
     term = GLOSSARY[column]
     if high <= (-1 if term.kind == "balance" else 0):
         return term.none
+    if column == "neighbour_degree" and high == 1:  # no neighbour has fewer
+        low = 1
     return say_in_figures(column, low, high)
 
 

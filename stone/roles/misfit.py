@@ -38,7 +38,9 @@ class Crowds:
         kept = _covering(distances)
         self.members, self.centres, self._terms = members[kept], centres[kept], terms[kept]
         middle, high = np.quantile(distances[kept].min(axis=0), [0.5, 0.95])
-        self._limit = max(_LEAST_UNUSUAL_DISTANCE**2, 4 * middle, 1.5 * high)
+        # A large graph has more ordinary nodes in its tail than anyone can read through.
+        margin = np.interp(np.log10(len(linked) + 1), [3, 4.5], [1.5, 3])
+        self._limit = max(_LEAST_UNUSUAL_DISTANCE**2, 4 * middle, margin * high)
 
     def misfit(self, columns: Columns) -> np.ndarray:
         """From 0, inside a crowd of identical nodes or without links, towards 1."""

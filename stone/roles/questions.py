@@ -25,6 +25,7 @@ class Explanation:
     node: Hashable
     role: int
     description: str  # the role's
+    rule: str  # the role's
     membership: float  # of that role
     meets_rule: bool
     misfit: float
@@ -45,9 +46,11 @@ class Explanation:
         ]
         for name, value, low, high, unusual in self.measurements.itertuples():
             term = GLOSSARY[name]
-            if term.headline or (unusual and term.obscurity < 2):
+            if term.headline or name in self.rule.split() or (unusual and term.obscurity < 2):
                 usual = show_range(name, low, high) + "  *" * unusual
                 lines.append(f"{term.title:<26}{show(name, value):>12}  {usual}")
+        if any(line.endswith("*") for line in lines[3:]):
+            lines.append("* well outside the usual range")
         return "\n".join(lines)
 
 
@@ -72,12 +75,15 @@ class Questions:
     def unusual(self) -> pd.DataFrame:
         nodes = np.flatnonzero(self.misfit > UNUSUAL)
         nodes = nodes[np.argsort(-self.misfit[nodes], kind="stable")]
-        group = look_alikes(self.crowds, rows_of(self._columns, nodes))
         ids = self._measurements.index[nodes]
+        reasons = pd.Series(self._reasons(nodes), ids, str)
+        group = look_alikes(self.crowds, rows_of(self._columns, nodes))
+        # Groups that would be told in the same words, as two ends of a pair are, make one case.
+        group = pd.factorize(reasons.groupby(group).transform("first"))[0]
         columns = {
             "role": self._role[nodes],
             "misfit": self.misfit[nodes],
-            "reason": pd.Series(self._reasons(nodes), ids, str),
+            "reason": reasons,
             "group": group,
             "group_size": np.bincount(group)[group],
         }
@@ -101,6 +107,7 @@ class Questions:
             node,
             role,
             table["description"][role] if role >= 0 else "isolated",
+            table["rule"][role] if role >= 0 else "",
             float(memberships.loc[node].iloc[role]),
             role >= 0 and bool(meets(self._rules[role], own)[0]),
             float(misfit),

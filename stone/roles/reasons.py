@@ -16,6 +16,7 @@ _WORTH_A_CLAUSE = 0.06  # of the largest squared difference from the nearest cro
 _ALIKE, _WIDEST = 0.7, 1.3
 # The measurements by which an axis can be told, plainest first, each with the way that it runs.
 _TOLD_BY = {
+    "two_step_degree": {"neighbour_degree": 1, "two_step_degree": 1},
     "out_share": {"in_degree": -1, "out_degree": 1, "out_share": 1, "in_share": -1},
     **{
         f"{way}weight_per_link": {f"{way}weight": 1, f"{way}weight_per_link": 1}
@@ -30,6 +31,7 @@ _IMPLIES = {
     "in_degree": ("degree",),
     "out_degree": ("degree",),
     "neighbour_degree": ("two_step_degree", "target_degree", "source_degree"),
+    "two_step_degree": ("neighbour_degree",),
 }
 
 
@@ -58,7 +60,7 @@ class Reasons:
                 differences[row],
                 {
                     "this role usually has": of_role[roles[row]],
-                    "otherwise similar nodes usually have": of_crowd[nearest[row]],
+                    "similar ordinary nodes usually have": of_crowd[nearest[row]],
                     "most nodes have": self._usual,
                 },
             )
@@ -79,6 +81,8 @@ class Reasons:
     def _reason(
         self, node: dict[str, float], difference: np.ndarray, standards: dict[str, Ranges]
     ) -> str:
+        if node["degree"] == 1 and node["neighbour_degree"] < 1.01:
+            return "one of an isolated pair: its only neighbour has no other link"
         clauses: list[str] = []
         told: set[str] = set()
         squares = np.square(difference) * self._plainness
@@ -93,7 +97,9 @@ class Reasons:
                 value, (low, high) = node[name], standards[who].get(name, (np.nan, np.nan))
                 agrees = (ways[name] * difference[axis] > 0) == (value > high)
                 if agrees and stands_out(name, value, low, high):
-                    if name not in told:
+                    # Many links are many in one direction or the other, but few may be news.
+                    repeats = "degree" in told and "degree" in _IMPLIES.get(name, ())
+                    if name not in told and not (repeats and value > node["degree"] / 2):
                         clauses.append(f"{_said(node, name)}; {who} {quantity(name, low, high)}")
                         told.update((name, *_IMPLIES.get(name, ())))
                     break
@@ -107,7 +113,10 @@ def applies(node: dict[str, float], name: str) -> bool:
     for way, side in ("out", "target"), ("in", "source"):
         if name.startswith((side, f"{way}_evenness", f"{way}_weight_per_link")):
             return node[f"{way}_degree"] > 0
-    return True
+    return node["degree"] > 0 or name.removeprefix("in_").removeprefix("out_") in (
+        "degree",
+        "weight",
+    )
 
 
 def _said(node: dict[str, float], name: str) -> str:

@@ -7,6 +7,7 @@ nodes that meet a condition are kept as bits, so trying every next condition is 
 
 import operator
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ _SAMPLING_MARGIN = 0.04  # over four standard errors of a coverage measured on _
 _MEMBERS, _EVERYONE = 2048, 16_384  # sample sizes
 _TAILS = np.array([0, 0.005, 0.015, 0.03, 0.05, 0.075, 0.1, 0.13, 0.16, 0.195])
 _CONDITION_PRICE, _OBSCURITY_PRICE, _DIGIT_PRICE = 0.02, 0.018, 0.005  # in F1
+# The few members of a rare role say little of the next ones, so its rule should leave them room.
+_FEW, _RARE, _ROOM, _TIGHT_PRICE = 20, 0.02, 1.5, 0.03
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
 
 
@@ -87,14 +90,15 @@ def find_rules(columns: Columns, role: np.ndarray, count: int) -> list[Rule]:
     """A rule for each of ``count`` roles. That of an empty role has no conditions."""
     sample = some(np.arange(len(role)), _EVERYONE)
     everyone, sampled_role = _Bits(rows_of(columns, sample)), role[sample]
-    beam = int(np.clip(200 // count, 4, 16))
+    beam, linked = int(np.clip(200 // count, 4, 16)), np.count_nonzero(role >= 0)
     rules: list[Rule] = []
     for number, members in enumerate(members_by_role(role, count)):
         if not len(members):
             rules.append(())
             continue
         inside = rows_of(columns, some(members))
-        search = _Search(inside, len(members), everyone, sampled_role != number, len(role))
+        prices = _candidates(inside, rare=len(members) < min(_FEW, _RARE * linked))
+        search = _Search(prices, inside, len(members), everyone, sampled_role != number, len(role))
         rule = _with_margins(search.best(beam), inside, everyone.columns)
         rules.append(_with_plain_fact(rule, inside))
     return rules
@@ -128,9 +132,14 @@ class _Search:
     """One role's candidate conditions. A rule is a tuple of positions among them."""
 
     def __init__(
-        self, inside: Columns, size: int, everyone: _Bits, outside: np.ndarray, total: int
+        self,
+        prices: dict[Condition, float],
+        inside: Columns,
+        size: int,
+        everyone: _Bits,
+        outside: np.ndarray,
+        total: int,
     ) -> None:
-        prices = _candidates(inside)
         self._conditions, self._prices = list(prices), np.array(list(prices.values()))
         self._members = _Bits(inside)(self._conditions)
         self._others = everyone(self._conditions) & _packed(outside)
@@ -174,21 +183,29 @@ class _Search:
         return [(tuple(sorted((*rule, int(usable[i])))), scores[i]) for i in firsts]
 
 
-def _candidates(inside: Columns) -> dict[Condition, float]:
+def _candidates(inside: Columns, rare: bool) -> dict[Condition, float]:
     """Round thresholds just outside the bulk of the members, and the price of each."""
     prices: dict[Condition, float] = {}
     for name, values in inside.items():
         price = _CONDITION_PRICE + _OBSCURITY_PRICE * GLOSSARY[name].obscurity
         ordered, cuts = np.sort(values), (_TAILS * len(values)).astype(int)
-        if values.dtype.kind in "iu":
+        whole = values.dtype.kind in "iu"
+        if whole:
             # "1 link" says more than "at most 1", but "at least 7" also suits a larger hub.
             middle = float(ordered[len(values) // 2])
-            prices[Condition(name, "==", middle)] = price + (1e-4 if middle > 1 else -1e-4)
+            tight = _TIGHT_PRICE * (rare and middle > 2)
+            prices[Condition(name, "==", middle)] = price + tight + (1e-4 if middle > 1 else -1e-4)
         for sign, edges, way in (">=", ordered[cuts], np.floor), ("<=", ordered[~cuts], np.ceil):
-            for digits in (1, 2):
-                for threshold in round_to(edges, digits, way).tolist():
-                    condition = Condition(name, sign, threshold)
-                    prices.setdefault(condition, price + _DIGIT_PRICE * (digits - 1))
+            roomy = edges
+            if rare and GLOSSARY[name].kind in ("links", "weight"):
+                roomy = edges * _ROOM if sign == "<=" else edges / _ROOM
+                roomy = np.where(edges <= 2, edges, np.round(roomy)) if whole else roomy
+            for digits, (ends, tight) in product((1, 2), [(roomy, 0), (edges, _TIGHT_PRICE)]):
+                for threshold in round_to(ends, digits, way).tolist():
+                    none = sign == "<=" and threshold == 0 and GLOSSARY[name].kind != "balance"
+                    condition = Condition(name, "==" if none else sign, threshold)
+                    cost = price + _DIGIT_PRICE * (digits - 1) + tight
+                    prices[condition] = min(cost, prices.get(condition, cost))
     return prices
 
 

@@ -15,7 +15,7 @@ from stone import Graph
 from stone.roles.describe import Descriptions
 from stone.roles.glossary import GLOSSARY, round_to, say
 from stone.roles.measure import Measurements
-from stone.roles.rules import find_rules, meets
+from stone.roles.rules import Condition, find_rules, meets
 
 
 def stars(count, rays, directed=False, weights=None):
@@ -112,6 +112,59 @@ def test_a_role_is_not_named_for_what_only_its_median_member_does(with_roles):
     assert "cli" not in titles(with_roles(graph)[0])[0]
 
 
+def test_an_exact_word_is_softened_where_it_has_exceptions(with_roles):
+    graph = nx.star_graph(30)
+    graph.add_edges_from([(1, 2), (3, 4)])
+    analysis, _ = with_roles(stone.as_graph(graph), lambda table: table["degree"] > 2)
+    assert titles(analysis)[0].startswith("mostly leaves")
+
+
+def test_one_member_that_receives_is_enough_to_lose_the_word_only(with_roles):
+    graph = Graph.from_edges([*range(1, 301), 0], [0] * 300 + [1], directed=True)
+    assert titles(with_roles(graph, is_hub)[0])[0] == "leaves that mostly send"
+
+
+def test_roles_in_a_row_are_graded_and_a_trait_of_all_is_left_out(with_roles):
+    first = np.arange(15)
+    graph = Graph.from_edges(first, first // 3 * 3 + (first + 1) % 3, 10.0 ** (first // 3))
+    grades = ["even less", "less", "middling", "more", "even more"]
+    assert titles(with_roles(graph, lambda table: table.index // 3)[0]) == [
+        f"corners of triangles with {grade} weight" for grade in grades
+    ]
+    grid = stone.as_graph(nx.convert_node_labels_to_integers(nx.grid_2d_graph(12, 12)))
+    analysis, _ = with_roles(grid, lambda table: table["neighbour_degree"] > 3.9)
+    assert titles(analysis) == ["nodes with smaller neighbours", "nodes with larger neighbours"]
+
+
+def test_two_roles_of_leaves_are_told_apart_by_what_they_hang_from(with_roles):
+    graph = nx.disjoint_union_all([nx.star_graph(100), *[nx.star_graph(3)] * 20])
+
+    def kind(table):
+        return np.where(table["degree"] > 1, 2, table["neighbour_degree"] > 10)
+
+    found = titles(with_roles(stone.as_graph(graph), kind)[0])
+    assert found[:2] == ["other leaves", "leaves attached to hubs"]
+
+
+def test_the_rule_of_a_rare_role_leaves_room_for_next_month(with_roles):
+    def month(rays):
+        return stone.as_graph(nx.disjoint_union(nx.cycle_graph(500), nx.star_graph(rays)))
+
+    def centre(table):
+        return table["degree"] > 2
+
+    _, fitted = with_roles(month(8), centre)
+    assert with_roles(month(6), centre, fitted)[0].roles.table["coverage"][1] == 1
+
+
+def test_a_name_that_is_still_true_outlives_its_rule(with_roles):
+    _, fitted = with_roles(stars(5, 900), is_hub)
+    fitted.rules[1] = (Condition("degree", ">=", 800),)
+    role = with_roles(stars(5, 100), is_hub, fitted)[0].roles.table.loc[1]
+    assert role["holds"]
+    assert role["description"] == "major hubs (the fitted rule holds for 0% here)"
+
+
 def test_on_an_unlike_graph_a_false_name_is_not_shown(with_roles):
     fitted, descriptions = with_roles(stars(5, 40), is_hub)
     restored = Descriptions.restore(json.loads(json.dumps(descriptions.state())))
@@ -138,7 +191,10 @@ def test_rules_on_weights_do_not_hold_where_there_are_none(with_roles):
     pairs = np.arange(20).reshape(10, 2).T
     _, fitted = with_roles(Graph.from_edges(*pairs, np.repeat([1, 100], 5)), second_half)
     roles = with_roles(Graph.from_edges(*pairs), second_half, fitted)[0].roles
-    assert not roles.table["holds"].any() and "it has no weight" in roles.warning
+    assert not roles.table["holds"].any() and "it has no weights" in roles.warning
+    _, fitted = with_roles(Graph.from_edges(*pairs))
+    weighted = Graph.from_edges(*pairs, np.arange(1, 11))
+    assert "it has weights" in with_roles(weighted, descriptions=fitted)[0].roles.warning
 
 
 def test_a_format_1_model_claims_only_what_was_measured(ring):

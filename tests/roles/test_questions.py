@@ -80,6 +80,28 @@ def test_a_reason_sets_the_node_beside_its_role(with_roles):
     assert analysis.roles.misfit[2001] == 0 and "no links" in str(analysis.explain(2001))
 
 
+def test_the_two_ends_of_isolated_pairs_are_one_case(with_roles):
+    graph = nx.barabasi_albert_graph(2000, 4, seed=0).to_directed()
+    graph.add_edges_from([(2000, 2001), (2002, 2003)])
+    unusual = with_roles(stone.as_graph(graph, directed=True))[0].roles.unusual
+    pairs = unusual.loc[range(2000, 2004)]
+    assert pairs["group"].nunique() == 1 and pairs["reason"].str.contains("isolated pair").all()
+
+
+def test_a_reason_does_not_count_the_same_links_twice(with_roles):
+    ring = np.arange(2000)
+    edges = np.r_[ring, [2000] * 200], np.r_[(ring + 1) % 2000, ring[::10]]
+    reason = with_roles(Graph.from_edges(*edges, directed=True))[0].explain(2000).reason
+    assert reason.count("200 ") == 1
+
+
+def test_a_change_is_not_told_by_a_mean_over_no_links(with_roles):
+    before = nx.star_graph(40)
+    after = nx.restricted_view(before, [], [(0, 1)]).copy()
+    earlier, later = (with_roles(stone.as_graph(graph))[0] for graph in (before, after))
+    assert later.changes(earlier)["reason"][1] == "links from 1 to 0"
+
+
 @pytest.mark.parametrize("shape", [nx.complete_graph(8), nx.complete_bipartite_graph(5, 5)])
 def test_a_rare_shape_of_ordinary_degree_comes_first_in_a_scale_free_graph(with_roles, shape):
     graph = nx.disjoint_union(nx.barabasi_albert_graph(5000, 4, seed=0), shape)
