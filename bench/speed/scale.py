@@ -14,6 +14,8 @@ from bench.tables import markdown
 from stone import StructuralTopics, load_dataset, read_graph
 from stone.runtime.threads import resolve_threads
 
+RING_HEADER = ["ring of", "roles", "ARI with the roles of the 460-node ring"]
+
 
 def table(quick: bool) -> str:
     sizes = [(2_000, 20_000)] if quick else [(10**5, 10**6), (10**6, 10**7), (10**7, 5 * 10**7)]
@@ -39,15 +41,16 @@ def table(quick: bool) -> str:
                 times = f"{run.seconds:.1f}", f"{run.seconds / walking:.2f}"
                 rows.append([*size, title, *times, f"{run.gigabytes:.2f}"])
     header = ["nodes", "edges", "T, seconds", "model", "seconds", "in T", "peak GB"]
-    rings = [_ring_row(copies) for copies in (20, 200 if quick else 43_500)]
-    return f"{markdown(header, rows)}\n\n{markdown(['ring of', 'ARI at K=3'], rings)}"
+    rings = markdown(RING_HEADER, [_ring_row(200 if quick else 43_500)])
+    return f"{markdown(header, rows)}\n\n{rings}"
 
 
-def _ring_row(copies: int) -> list[str]:
-    ring = load_dataset("ring", n=copies)
-    labels, roles = np.asarray(ring.labels), StructuralTopics(K=3).fit(ring).predict(ring)
-    agreement = adjusted_rand_score(labels[labels >= 0], roles[labels >= 0])
-    return [f"{ring.num_nodes:,} nodes", f"{agreement:.3f}"]
+def _ring_row(copies: int) -> list[object]:
+    """Whether a fit on a sample, with few walks, finds what a fit on a whole small ring does."""
+    ring, small = load_dataset("ring", n=copies), StructuralTopics().fit(load_dataset("ring"))
+    roles = StructuralTopics().fit_predict(ring)
+    agreement = adjusted_rand_score(small.predict(ring), roles)
+    return [f"{ring.num_nodes:,} nodes", roles.nunique(), f"{agreement:.3f}"]
 
 
 def batches_and_ranks(quick: bool) -> str:

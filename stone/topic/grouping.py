@@ -21,6 +21,7 @@ _MOST_POLISHED = 12  # topics; the cost grows with their square
 _STEPS_BETWEEN, _POLISH_ROUNDS = 4, 3
 # Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
 _REAL, _DISTINCT, _FAR = 2.5, 15, 40
+_TAIL = 1.5  # log ratio of two sizes, past which the gap that is needed grows with it
 _RARE = 0.005  # of the nodes
 _LEAST_GROUP = 8  # nodes; fewer are outliers, and keep a topic only if it is worth its cost
 _HANDFUL = 5
@@ -112,7 +113,7 @@ def polished(found: Partition, steps: int) -> Partition:
             if len(more) > len(found):
                 costs = _costs(more, len(more))
                 rivals.append(more.merged(costs).improved(3 * _STEPS_BETWEEN))
-        rivals = [r for r in rivals if len(r) == len(found) and r.gaps.min() >= _REAL]
+        rivals = [r for r in rivals if len(r) == len(found) and _beyond_noise(r).min() >= 1]
         best = min(rivals, key=lambda rival: rival.scatter, default=found).improved(steps)
         if best.scatter > 0.999 * found.scatter or len(best) < len(found):
             break
@@ -137,6 +138,12 @@ def _count_common(found: Partition) -> int:
     return int(np.count_nonzero(~rare))
 
 
+def _beyond_noise(found: Partition) -> np.ndarray:
+    """Each gap, as a multiple of what noise can open. A sliver of a crowd may be its far tail."""
+    ratios = np.divide.outer(found.sizes, found.sizes)
+    return found.gaps / (_REAL * np.maximum(1, np.abs(np.log(ratios)) / _TAIL))
+
+
 def _costs(found: Partition, most_rare: int) -> np.ndarray:
     """Merge costs that spare the groups that are far apart, if not too many of them are rare."""
     far, costs = found.gaps >= _FAR, found.merge_costs()
@@ -151,8 +158,8 @@ def _costs(found: Partition, most_rare: int) -> np.ndarray:
 def _levels(found: Partition, most_rare: int) -> Iterator[Partition]:
     """Fewer and fewer topics, down to one, leaving out the levels that split nodes by noise."""
     while len(found) > 1:
-        costs = found.gaps
-        if costs.min() >= _REAL:
+        costs = _beyond_noise(found)
+        if costs.min() >= 1:
             yield found
             costs = _costs(found, most_rare)
         found = found.merged(costs).improved(_STEPS_BETWEEN)

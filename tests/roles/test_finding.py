@@ -98,6 +98,12 @@ def test_isolated_pairs_leave_the_other_roles_alone(scale_free, K):
     assert (after[n] in set(after[:n])) == (K == 5)
 
 
+def test_the_noise_of_few_walks_makes_no_roles_in_a_large_even_graph():
+    nodes = np.arange(60_000).repeat(3)
+    band = Graph.from_edges(nodes, (nodes + np.tile([1, 2, 3], 60_000)) % 60_000)
+    assert StructuralTopics().fit_predict(band).nunique() == 1
+
+
 def test_the_seed_hardly_matters(scale_free):
     first, second = (StructuralTopics(seed=seed).fit_predict(scale_free) for seed in (1, 2))
     assert adjusted_rand_score(first, second) > 0.95
