@@ -24,8 +24,8 @@ from stone.runtime.limits import SMALLER_INPUT, require_memory
 MAX_NODES = 500_000_000
 MAX_EDGES = 4_000_000_000  # a row number must fit in half of a sort key
 # Peak use while a graph is built, beside its input.
-BYTES_PER_NODE = 48
-BYTES_PER_EDGE = 48
+BYTES_PER_NODE = 32
+BYTES_PER_EDGE = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -178,7 +178,9 @@ class Graph:
         """The graph's counts and its notes, ready for JSON."""
         from scipy.sparse.csgraph import connected_components  # slow to import
 
-        count, component = connected_components(self.adjacency(), connection=self._connection())
+        ones = np.broadcast_to(1.0, len(self.indices))  # scipy wants float64, but reads none of it
+        matrix = sp.csr_array((ones, self.indices, self.indptr), shape=(self.num_nodes,) * 2)
+        count, component = connected_components(matrix, connection=self._connection())
         return {
             "nodes": self.num_nodes,
             "edges": self.num_edges,

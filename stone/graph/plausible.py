@@ -176,7 +176,8 @@ def _check_guess(
     # Long numbers, such as phone numbers, only look like times if the other end has none.
     long_ids = all(table.mostly(r"\d{7,}", end) for end in ends)
     unfit = [] if long_ids else [end for end in ends if end not in free]
-    if unfit and (share < 0.01 or (table.named and len(unfit) == 1)):
+    like_nodes = table.named and len(unfit) == 1 and (share < 0.25 or unique)
+    if like_nodes or (unfit and share < 0.01):
         suspect, problem = unfit[0], "looks like times, amounts or labels"
     elif not shared and unique and (others or table.named or sizes[1] == rows):
         suspect, problem = source, "has another value in each row, as in a table of nodes"

@@ -109,6 +109,8 @@ TABLES = {
     "unknown words and a time": ("wer,wen,date", "{u},{v},{d}", ""),
     "other language": ("Datum;Sender;Empfänger;Betrag", "{d};{a};{b};{w},50", ""),
     "relatives": ("employee_id,manager_id", "{u},{v}", ""),
+    "a verb": ("user,follows", "{u},{v}", ""),
+    "like a weight": ("v,w", "{u},{v}", ""),
     "relatives by name": ("parent,child", "{a},{b}", ""),
     "provenance": ("gene_a,gene_b,source", "{a},{b},{r}", ""),
     "titles": (

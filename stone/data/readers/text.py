@@ -19,7 +19,7 @@ from stone.runtime.limits import require_memory
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 DEFAULT_ENCODING = "utf-8"
 ENCODING_ADVICE = "save it as UTF-8, or set `encoding` (to cp1252 or utf-16, for example)"
-BLOCK_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**24
 MAX_LINES_IN_CELL = 1000
 WHITESPACE = " "  # as a separator: any run of spaces and tabs
