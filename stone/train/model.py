@@ -251,7 +251,10 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         raw = self.dim if self.features == "position" else PATTERN_BITS
         raw = graph.features.shape[1] if graph.features is not None and reads_given else raw
         width, entries = max(self.dim, self.hidden), len(graph.indices)
+        if reads_given and self.own_share:  # the context is no wider than the features
+            width = max(min(self.dim, raw), self.hidden)
         columns = 6 * width * (2 * self.layers if training_whole else 1)
+        columns += 3 * max(self.dim - width, 0)
         sampled = min(graph.num_nodes, SAMPLE_SIZE) * (2 * width + 100)
         if self.reduce_to is not None:
             columns += 2 * min(raw, max(self.reduce_to, self.dim) + self.reduce_to)
