@@ -32,7 +32,7 @@ def tightness(dim: int) -> float:
     """1 while dimensions are scarce, and less beyond.
 
     A wide embedding keeps unrelated nodes apart by itself, so it needs less whitening and can
-    weigh own features more. Its layers also move further on each Adam step.
+    weigh own features more. Its layers also memorise edges sooner, so they train slower.
     """
     return min(1.0, _TIGHT_DIM / dim)
 

@@ -44,7 +44,7 @@ def train(
     sampler = PairSampler(graph, walker, settings, FULL_BATCH_PAIRS if full else MINI_BATCH_PAIRS)
     model = DistributedDataParallel(encoder) if distributed.size() > 1 else encoder
     criterion = SkipGramLoss(settings.negatives, settings.temperature, settings.margin)
-    slowing = tightness(settings.dim) if settings.start == "smoothing" else 1
+    slowing = tightness(settings.dim) ** 2 if settings.start == "smoothing" else 1
     optimiser = Adam(encoder.parameters(), settings.learning_rate * slowing)
     convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
     if full:

@@ -99,7 +99,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     hidden_edges : float
         The share of edges that each step hides from the network, and asks it to predict.
     learning_rate : float
-        Adam's. With ``start="smoothing"`` it is scaled by 64 / ``dim`` above 64 dimensions.
+        Adam's. With ``start="smoothing"`` it is scaled by (64 / ``dim``)² above 64 dimensions.
     max_steps : int
         The most training steps. Zero leaves the network untrained.
     tolerance : float
