@@ -120,12 +120,13 @@ class Descriptions:
             )
         ]
         true_names = self.names if all(holds) else find_names(samples, self.rules, typical)
-        rows = []
+        rows, taken = [], {name.title for name, true in zip(self.names, holds, strict=True) if true}
         for number, (title, _) in enumerate(self.names):
             true_title, coverage = true_names[number].title, table["coverage"][number]
             still = holds[number] or title == true_title
             if not still:
-                text = f"{true_title} (the fitted name does not hold here)"
+                other = "further " * (true_title in taken)
+                text = f"{other}{true_title} (the fitted name does not hold here)"
             elif coverage < STILL_HOLDS:
                 text = f"{title} (the fitted rule holds for {coverage:.0%} here)"
             else:

@@ -176,6 +176,15 @@ def test_on_an_unlike_graph_a_false_name_is_not_shown(with_roles):
     assert "unlike" in other.warning and "2 links, not 1" in other.warning
 
 
+def test_a_renamed_role_does_not_take_the_name_of_another(with_roles):
+    graph = stars(5, 40)
+    _, fitted = with_roles(graph, is_hub)
+    fitted.names[0] = fitted.names[0]._replace(title="major hubs")  # its traits still hold
+    fitted.names[1] = fitted.names[1]._replace(title="leaves", traits=("leaves",))
+    first, second = titles(with_roles(graph, is_hub, fitted)[0])
+    assert first == "major hubs" and second.startswith("further major hubs (")
+
+
 def test_a_like_graph_gets_no_warning(with_roles):
     def busy(table):
         return table["degree"] > 8
