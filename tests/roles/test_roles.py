@@ -53,7 +53,7 @@ def test_descriptions_and_examples_match_the_ring(ring):
     table, roles = model.describe(), model.predict(ring)
     phrases = table.set_index(table["description"].str.split(":").str[0])
     assert phrases.loc["hubs", ["size", "degree"]].tolist() == [20, 7]
-    assert phrases.loc["leaves", "size"] == 120
+    assert phrases.loc["leaves attached to hubs", "size"] == 120
     assert table["coverage"].min() >= 0.8
     assert all((roles[examples] == number).all() for number, examples in table["examples"].items())
 
