@@ -40,7 +40,7 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
     sampled = rows_of(measured, nodes)
     words = RootedWords.fit(sampled)
     noise = max(0.1, 10 / settings.num_walks)
-    sample = Sample(np.ascontiguousarray(words.count(sampled)), noise)
+    sample = Sample(np.ascontiguousarray(words.count(sampled)), noise, np.ones(len(nodes)))
     found, spare = _divide(sample, sampled["degree"], settings, paired.sum() / linked.sum())
 
     totals, sizes = found.totals, found.sizes
@@ -59,6 +59,7 @@ def _divide(
     start = grouping.many_topics(sample, K, settings.anchors, settings.seed)
     if isinstance(K, str):
         found = grouping.polished(grouping.merged_to_distinct(start), steps)
+        found = found.spread_over(sample).improved(steps)
         return _with_junctions_apart(_with_hubs_apart(found, degrees), degrees), True
     found = grouping.polished(grouping.merged_to(start, K), steps)
     if paired and len(found) == K > 1:
@@ -67,7 +68,7 @@ def _divide(
             grouping.is_settled(fewer) and not grouping.is_distinct(found)
         ):
             found = fewer
-    return found, len(found) < K
+    return found.spread_over(sample).improved(steps), len(found) < K
 
 
 def _with_hubs_apart(found: Partition, degrees: np.ndarray) -> Partition:

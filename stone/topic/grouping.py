@@ -17,6 +17,7 @@ from stone.topic.partition import Partition, Sample, log_shares
 
 _ANCHORS, _LEAST_START, _SPARE, _OUTLIERS = 12, 18, 8, 6  # numbers of topics
 _ANCHOR_ROWS = 4000
+_SEARCH_ROWS, _LEAST_ROWS = 8000, 300  # nodes that merging works on: in all, and of each topic
 _MOST_POLISHED = 12  # topics; the cost grows with their square
 _STEPS_BETWEEN, _POLISH_ROUNDS = 4, 3
 # Gaps: below the first, two topics differ by noise. At the second they are distinct kinds of node.
@@ -75,7 +76,8 @@ def many_topics(sample: Sample, K: int | str, anchors: str, seed: int) -> Partit
         if len(grown) <= len(found):
             break
         found = grown
-    return found.with_outliers_apart(_OUTLIERS).improved(_STEPS_BETWEEN)
+    found = found.with_outliers_apart(_OUTLIERS).improved(_STEPS_BETWEEN)
+    return found.thinned(_SEARCH_ROWS, _LEAST_ROWS)
 
 
 def merged_to(found: Partition, K: int) -> Partition:
@@ -88,7 +90,7 @@ def merged_to_distinct(found: Partition) -> Partition:
 
     A rare group that stands far apart is kept besides, and does not count towards the handful.
     """
-    handful, most = None, np.clip(len(found.topic) // _LEAST_GROUP, 2, _HANDFUL)
+    handful, most = None, np.clip(found.sizes.sum() // _LEAST_GROUP, 2, _HANDFUL)
     for level in _levels(found, len(found)):
         if handful is None and _count_common(level) <= most:
             handful = level
@@ -134,7 +136,7 @@ def is_distinct(found: Partition) -> bool:
 
 
 def _count_common(found: Partition) -> int:
-    rare = (found.sizes < _RARE * len(found.topic)) & (found.gaps.min(axis=1) >= _FAR)
+    rare = (found.sizes < _RARE * found.sizes.sum()) & (found.gaps.min(axis=1) >= _FAR)
     return int(np.count_nonzero(~rare))
 
 
@@ -149,7 +151,7 @@ def _costs(found: Partition, most_rare: int) -> np.ndarray:
     far, costs = found.gaps >= _FAR, found.merge_costs()
     far &= np.minimum.outer(found.sizes, found.sizes) >= _LEAST_GROUP
     np.fill_diagonal(far, True)
-    rare = far.all(axis=1) & (found.sizes < _RARE * len(found.topic))
+    rare = far.all(axis=1) & (found.sizes < _RARE * found.sizes.sum())
     return (
         costs if far.all() or np.count_nonzero(rare) > most_rare else np.where(far, np.inf, costs)
     )

@@ -24,6 +24,7 @@ class Sample:
 
     counts: np.ndarray  # (nodes, V) float32
     noise: float  # the scatter that sampling alone gives to identical nodes
+    weights: np.ndarray  # (nodes,) how many nodes each stands for
 
     @cached_property
     def best_fits(self) -> np.ndarray:
@@ -36,15 +37,15 @@ class Partition:
 
     def __init__(self, sample: Sample, topic: np.ndarray, before: Partition | None = None) -> None:
         """Given the partition ``before``, only the nodes that have moved since are counted."""
-        self.sample, self.topic, self.sizes = sample, topic, np.bincount(topic)
+        self.sample, self.topic, self.sizes = sample, topic, np.bincount(topic, sample.weights)
         if before is None:
             self.totals = self._sum_by_topic(sample.counts)  # (K, V)
         else:
             moved = np.flatnonzero(topic != before.topic)
             width = max(len(self.sizes), len(before))
             flows = np.zeros((width, len(moved)))
-            flows[topic[moved], np.arange(len(moved))] = 1
-            flows[before.topic[moved], np.arange(len(moved))] = -1
+            flows[topic[moved], np.arange(len(moved))] = sample.weights[moved]
+            flows[before.topic[moved], np.arange(len(moved))] = -sample.weights[moved]
             totals = flows @ sample.counts[moved]
             totals[: len(before)] += before.totals
             self.totals = np.maximum(totals[: len(self.sizes)], 0)
@@ -58,13 +59,13 @@ class Partition:
     @cached_property
     def scatter(self) -> float:
         """The mean divergence of a node from its topic."""
-        lost = self.sample.best_fits.sum(dtype=np.float64) - _log_likelihood(self.totals).sum()
-        return max(0.0, float(lost) / len(self.topic))
+        lost = self.sample.best_fits @ self.sample.weights - _log_likelihood(self.totals).sum()
+        return max(0.0, float(lost / self.sizes.sum()))
 
     @property
     def scatters(self) -> np.ndarray:
         """``scatter`` within each topic."""
-        return np.bincount(self.topic, self.sample.best_fits - self._own_fits) / self.sizes
+        return self._sum_by_topic(self.sample.best_fits - self._own_fits) / self.sizes
 
     @property
     def temperature(self) -> float:
@@ -108,12 +109,24 @@ class Partition:
         """Classification EM, until hardly a node moves."""
         found = self
         for _ in range(steps):
-            priors = (found.temperature * np.log(found.sizes)).astype(np.float32)
-            topic = (found._fits + priors).argmax(axis=1)
+            topic = found._likeliest(found._fits)
             if np.count_nonzero(topic != found.topic) <= _SETTLED * len(topic):
                 break
             found = Partition(self.sample, topic, found)
         return found
+
+    def thinned(self, rows: int, least: int) -> Partition:
+        """The same topics on about ``rows`` weighted nodes, with ``least`` or all of each topic."""
+        chances = np.maximum(rows / len(self.topic), least / self.sizes)
+        # Each node's draw is fixed, so nearly the same topics keep nearly the same nodes.
+        kept = np.random.default_rng(0).random(len(self.topic)) < chances[self.topic]
+        topic = self.topic[kept]
+        weights = self.sizes[topic] / np.bincount(topic)[topic]
+        return Partition(Sample(self.sample.counts[kept], self.sample.noise, weights), topic)
+
+    def spread_over(self, sample: Sample) -> Partition:
+        """Give every node of another sample its likeliest topic."""
+        return Partition(sample, self._likeliest(self._fits_of(sample)))
 
     def merged(self, costs: np.ndarray) -> Partition:
         """Join the two topics that cost the least."""
@@ -151,7 +164,13 @@ class Partition:
 
     @cached_property
     def _fits(self) -> np.ndarray:
-        return self.sample.counts @ log_shares(self.totals).T.astype(np.float32)
+        return self._fits_of(self.sample)
+
+    def _fits_of(self, sample: Sample) -> np.ndarray:
+        return sample.counts @ log_shares(self.totals).T.astype(np.float32)
+
+    def _likeliest(self, fits: np.ndarray) -> np.ndarray:
+        return (fits + (self.temperature * np.log(self.sizes)).astype(np.float32)).argmax(axis=1)
 
     @cached_property
     def _own_fits(self) -> np.ndarray:
@@ -159,7 +178,7 @@ class Partition:
 
     def _sum_by_topic(self, values: np.ndarray) -> np.ndarray:
         n = len(self.topic)
-        members = sp.csc_array((np.ones(n), self.topic, np.arange(n + 1)))
+        members = sp.csc_array((self.sample.weights, self.topic, np.arange(n + 1)))
         return members @ values.astype(np.float64)
 
 
