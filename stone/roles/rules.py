@@ -90,7 +90,7 @@ def find_rules(columns: Columns, role: np.ndarray, count: int) -> list[Rule]:
     """A rule for each of ``count`` roles. That of an empty role has no conditions."""
     sample = some(np.arange(len(role)), _EVERYONE)
     everyone, sampled_role = _Bits(rows_of(columns, sample)), role[sample]
-    beam, linked = int(np.clip(200 // count, 4, 16)), np.count_nonzero(role >= 0)
+    beam, linked = int(np.clip(200 // count, 4, 8)), np.count_nonzero(role >= 0)
     rules: list[Rule] = []
     for number, members in enumerate(members_by_role(role, count)):
         if not len(members):
