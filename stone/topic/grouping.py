@@ -26,6 +26,7 @@ _TAIL = 1.5  # log ratio of two sizes, past which the gap that is needed grows w
 _RARE = 0.005  # of the nodes
 _LEAST_GROUP = 8  # nodes; fewer are outliers, and keep a topic only if it is worth its cost
 _HANDFUL = 5
+_SHARP = 0.5  # below this scatter, topics are kinds of nearly identical nodes
 _TIGHT = 2.3  # the most scatter that topics can have and still say what their members are like
 
 
@@ -106,7 +107,7 @@ def polished(found: Partition, steps: int) -> Partition:
     Which it reaches would hang on noise.
     """
     found = found.improved(steps)
-    if not steps or len(found) > _MOST_POLISHED or is_distinct(found):
+    if not steps or len(found) > _MOST_POLISHED or is_distinct(found) or found.scatter < _SHARP:
         return found
     for _ in range(_POLISH_ROUNDS):
         rivals = []
@@ -114,6 +115,7 @@ def polished(found: Partition, steps: int) -> Partition:
             more = found.halved(number).improved(_STEPS_BETWEEN)
             if len(more) > len(found):
                 costs = _costs(more, len(more))
+                costs[number, -1] = costs[-1, number] = np.inf  # that would only undo the halving
                 rivals.append(more.merged(costs).improved(3 * _STEPS_BETWEEN))
         rivals = [r for r in rivals if len(r) == len(found) and _beyond_noise(r).min() >= 1]
         best = min(rivals, key=lambda rival: rival.scatter, default=found).improved(steps)
