@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from stone.errors import StoneError
+from stone.graph.spelling import compose_accents
 
 # What stands for an empty cell among numbers, dates or lists.
 _GAP = r"(?i)#?n/?a|na[nt]|null|none|<na>|\?|-"
@@ -46,7 +47,7 @@ def as_text(column: pd.Series) -> pd.Series:
     elif pd.api.types.infer_dtype(values) != "string":
         values = pd.Index([re.sub(r"^(-?\d+)\.0$", r"\1", str(value)) for value in values], object)
     spaced = pc.replace_substring_regex(pa.array(values, pa.large_string()), r"[\s\pZ]+", " ")
-    spelled = pc.utf8_normalize(pc.utf8_trim(spaced, " "), "NFC").to_pandas()
+    spelled = compose_accents(pc.utf8_trim(spaced, " ")).to_pandas()
     merged, names = pd.factorize(spelled.where(spelled != ""), sort=True)
     text = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, str))
     return pd.Series(text, column.index, name=column.name)

@@ -46,6 +46,7 @@ def compose_accents(texts: pa.Array) -> pa.Array:
 
     Older versions of pyarrow decompose when they are asked for NFC.
     """
+    texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
     written = texts.filter(accented).to_pylist()
     composed = [unicodedata.normalize("NFC", text) for text in written]

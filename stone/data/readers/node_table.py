@@ -33,6 +33,7 @@ from stone.graph.columns import (
 )
 from stone.graph.ids import locate
 from stone.graph.node_data import PLACES, without_columns
+from stone.graph.spelling import compose_accents
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 UNIT = r"^([-+−]?)[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹%]$"
@@ -101,7 +102,7 @@ def label_column(table: Table, column: int) -> Any:
         return truths
     if pc.all(pc.match_substring_regex(without_missing(cells), WHOLE_NUMBER)).as_py():
         return table.numbers(column)
-    return pc.utf8_normalize(without_missing(cells, MISSING_TEXT), "NFC").to_pandas()
+    return compose_accents(without_missing(cells, MISSING_TEXT)).to_pandas()
 
 
 def _truth_values(cells: pa.ChunkedArray) -> np.ndarray | None:
