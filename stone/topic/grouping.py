@@ -41,7 +41,7 @@ class Mixture(Topics):
     def of(
         cls, totals: np.ndarray, sizes: np.ndarray, temperature: float, peaks: np.ndarray
     ) -> Self:
-        """From each topic's word totals and size, and the most that a node can have of each word."""
+        """From each topic's word totals and size, and the most of each word at one node."""
         words, frequencies = normalise_rows(totals), totals.sum(axis=0) / totals.sum()
         # The topics have moved since the start, so each is named by the word that best picks out
         # its nodes, by F1.
