@@ -9,6 +9,7 @@ stone_test(pattern)
 stone_test(step)
 stone_test(kernels)
 stone_test(returns)
+stone_test(reading)
 add_test(NAME architectures
   COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/architectures_test.cmake)
 
