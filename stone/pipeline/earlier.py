@@ -1,5 +1,6 @@
 """The run that ``since`` names, read from its folder alone."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -43,9 +44,7 @@ class EarlierRun:
                 f"the graph of {self.folder} was {'directed' if directed else 'undirected'}, so "
                 f"the two do not compare; read this one with `directed={str(directed).lower()}`"
             )
-        if (weighted := "weight" in columns or "in_weight" in columns) != (
-            graph.weights is not None
-        ):
+        if (weighted := self._was_weighted()) != (graph.weights is not None):
             kind, fix = ("weights", "COLUMN") if weighted else ("no weights", "false")
             raise StoneError(
                 f"the graph of {self.folder} had {kind}, so the two do not compare; "
@@ -68,6 +67,15 @@ class EarlierRun:
     @property
     def _roles_file(self) -> Path:
         return self.folder / "roles.parquet"
+
+    def _was_weighted(self) -> bool:
+        """Weights that are all equal leave no column among the measurements."""
+        try:
+            return bool(
+                json.loads((self.folder / "metrics.json").read_bytes())["graph"]["weighted"]
+            )
+        except (OSError, ValueError, LookupError, TypeError):
+            return not {"weight", "in_weight"}.isdisjoint(self._columns())
 
     def _columns(self) -> list[str]:
         try:

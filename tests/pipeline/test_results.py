@@ -93,6 +93,13 @@ def test_since_refuses_a_graph_that_is_read_in_another_way(run, edges, directed)
             run("june", edges, dataset, since=since)
 
 
+def test_since_compares_graphs_whose_weights_are_all_equal(run, edges):
+    run("may", edges.assign(weight=5))
+    for weight in (5, np.arange(len(edges)) % 7 + 1):
+        changes = run("june", edges.assign(weight=weight), since="may").metrics["changes"]
+        assert (changes["came"], changes["went"]) == (0, 0)
+
+
 def test_since_matches_integer_ids_with_the_same_ids_as_text(run):
     may = pd.DataFrame({"source": range(30), "target": range(1, 31)})
     run("may", may)
