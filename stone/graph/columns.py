@@ -23,7 +23,7 @@ KIND = _any_of("""node vertex user account acct person gene protein ip airport a
 RELATIVE = _any_of("""friends? manager boss supervisor parent child children neighbou?rs? contacts?
     partner other ref reference referrer related linked who whom winner loser ego alter mentor tf
     regulator head tail subject object pre home away follows cites knows links? mentions? context
-    opponent counterparty trustee ratee""")
+    opponent counterparty trustee ratee reports_to""")
 SOURCE = _any_of("source src from caller sender origin orig originator follower citing payer")
 TARGET = _any_of("""target tgt trg dst dest destination to callee receiver recipient followee
     followed cited payee beneficiary""")

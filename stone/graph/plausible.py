@@ -28,6 +28,8 @@ CHANCE = 6  # columns of small numbers can share fewer values than this by accid
 NUMBER = r"[-\d.]+"
 # A date, a time of day, or a number that is not whole.
 MEASURED = r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?|\d\d?:\d\d.*|-?\d*[.,]\d*[1-9]0*"
+# What is left on an id by splitting "(1, 2)" or "1: 2" in the wrong place.
+LEFTOVER = r"[(\[{][^)\]}]*|[^,;:]+[,;:]"
 UNIX_TIME = r"(1\d|[89])\d{8}(\d{3})?"
 
 Pair = tuple[int, ...]
@@ -56,11 +58,17 @@ class Columns(NamedTuple):
         numbers = [int(cell) if cell.isdecimal() else 0 for cell in self.head[column]]
         return len(numbers) >= CHANCE and numbers == [*range(numbers[0], numbers[0] + len(numbers))]
 
+    def names_relative(self, column: int) -> bool:
+        return bool(re.fullmatch(words.RELATIVE, snake(self.names[column]).removesuffix("_id")))
+
     def candidates(self, weight: int | None) -> list[int]:
         """The columns whose names and first values allow them to hold ids."""
         named, free = self.named, []
+        phones = named and all(self.mostly(UNIX_TIME, i) for i in range(len(self.head[:2])))
         for i, name in enumerate(self.names):
-            measured = self.mostly(MEASURED, i) or self.mostly(UNIX_TIME, i)
+            measured = self.mostly(MEASURED, i) or (
+                self.mostly(UNIX_TIME, i) and (i > 1 or not phones)
+            )
             if not (i == weight or measured or (named and words.NOT_A_NODE.fullmatch(snake(name)))):
                 free += [] if self.is_index(i) else [i]
         return free[:MOST_CANDIDATES]
@@ -73,7 +81,8 @@ class Columns(NamedTuple):
             share = count / max(1, len(values[i]) + len(values[j]) - count)
             if count >= (CHANCE if self.mostly(NUMBER, i) else 1) and share >= 0.15:
                 found[i, j] = count, share
-        counters = set(filter(self.counts_up, columns))  # row numbers overlap with any small ids
+        # Row numbers overlap with any small ids. A second column that counts up is a tree's nodes.
+        counters = set(filter(self.counts_up, columns[:1] + columns[2:]))
         found = {pair: found[pair] for pair in found if counters.isdisjoint(pair)} or found
         return dict(sorted(found.items(), key=lambda item: -item[1][0] * item[1][1]))
 
@@ -103,19 +112,44 @@ def choose_ends(table: Columns, given: list[Any], weight: int | None) -> tuple[P
     wanted, taken = given.count(None), (*given, weight)
     free = [i for i in table.candidates(weight) if i not in taken]
     rest = [i for i in range(len(table.names)) if i not in taken and not table.is_index(i)]
-    pairs = [*table.overlaps(free)] if table.named and len(free) > 2 == wanted else []
-    sole = [pair for pair in pairs if len(pairs) == 1 and pair[0] in free[:2]]
+    pairs = table.overlaps(free) if table.named and len(free) > 2 == wanted else {}
+    likely = [pair for pair in pairs if not _by_chance(table, pair, free, pairs[pair][1])]
+    sole = [pair for pair in likely if len(pairs) == 1 and pair[0] in free[:2]]
+    if sole and free[0] not in sole[0] and table.mostly(NUMBER, free[1]):
+        # Under a name that is no key's, what counts up may be a tree's nodes and not row numbers.
+        is_key = re.search(f"({words.KEY}|nr|row|seq)$", snake(table.names[free[0]]))
+        sole = sole if is_key or not table.counts_up(free[0]) else []
+    if len(free) > 2 and _lead_with_relative(table, free):
+        sole = [tuple(free[:2])]
     for choice in (free, rest, *sole) if table.named else (rest[:wanted],):
         if len(choice) == wanted:
             chosen = iter(choice)
             return tuple(next(chosen) if end is None else end for end in given), True
-    raise _unclear(table, pairs, "")
+    raise _unclear(table, likely, "")
+
+
+def _by_chance(table: Columns, pair: Pair, free: list[int], share: float) -> bool:
+    """Amounts share values with small ids by chance, so numbers further right must share most."""
+    return table.mostly(NUMBER, pair[0]) and pair[1] != free[1] and share < 0.5
+
+
+def _lead_with_relative(table: Columns, free: list[int]) -> bool:
+    """Whether the names run like employee, manager, and then none that could be a node's."""
+    node = f"(.*_)?({words.KIND}|{words.KEY}|{words.RELATIVE}|{words.SOURCE}|{words.TARGET})s?"
+    others = (re.fullmatch(node, snake(table.names[i])) for i in free[2:])
+    return table.names_relative(free[1]) and not any(others)
 
 
 def check_plausible(
     table: Columns, ends: Pair, weight: int | None, guessed: bool, rows: Numbering, options: Options
 ) -> dict[str, Any]:
     """Refuse endpoints that would give another graph than the table means. Return any notes."""
+    for end in ends if None in (options.source, options.target) else ():
+        if table.head[end] and all(re.fullmatch(LEFTOVER, cell) for cell in table.head[end]):
+            raise StoneError(
+                f"ids such as {table.head[end][0][:40]!r} carry punctuation that would make one "
+                "node two: remove it or set `separator`; or set `source` and `target` to keep it"
+            )
     unweighted = options.weight is weight is None
     zeros = [i for i in range(len(table.head)) if unweighted and i not in ends and table.often_0(i)]
     if not (guessed or zeros or _two_kinds(table, ends, counted=True)):
@@ -159,11 +193,15 @@ def _check_guess(
     unique = sizes[0] == rows >= CHANCE and sizes[1] > 1
     counter = unique and sizes[1] < rows and table.counts_up(source)
     overlaps = table.overlaps(free) if others and (share < 0.5 or counter or table.named) else {}
+    all_numbers = all(table.mostly(NUMBER, end) for end in ends)
     rivals = [pair for pair in overlaps if set(pair) != set(ends)]
     for pair in rivals:
         count, part = overlaps[pair]
         # Two later columns may well share values, as a start and an end time do.
         better = part > 2 * share and (share < 0.05 or pair[0] in ends)
+        ratings = part < 0.6 and all(re.fullmatch(r"\d|10", cell) for cell in table.head[pair[1]])
+        steps = pair[0] == source and table.counts_up(pair[1])
+        better &= not (all_numbers and (ratings or steps or sizes == [1, rows]))  # that is a star
         if count > shared if table.named else better or (counter and source not in pair):
             raise _unclear(
                 table, rivals, "{} and {} share more ids".format(*(shown[i] for i in pair))
@@ -177,11 +215,17 @@ def _check_guess(
     long_ids = all(table.mostly(r"\d{7,}", end) for end in ends)
     unfit = [] if long_ids else [end for end in ends if end not in free]
     like_nodes = table.named and len(unfit) == 1 and (share < 0.25 or unique)
+    ids_and_names = sizes[1] == rows and len({table.mostly(NUMBER, end) for end in ends}) == 2
+    described = table.named and not table.names_relative(target)
     if like_nodes or (unfit and share < 0.01):
         suspect, problem = unfit[0], "looks like times, amounts or labels"
-    elif not shared and unique and (others or table.named or sizes[1] == rows):
+    elif (
+        not shared
+        and unique
+        and (described or ids_and_names or (others and sizes[1] < rows and not table.named))
+    ):
         suspect, problem = source, "has another value in each row, as in a table of nodes"
-    elif not shared and any(map(is_varied_text, others)):
+    elif not shared and not all_numbers and any(map(is_varied_text, others)):
         suspect, problem = target, "looks like the relation in a triple"
     else:
         return

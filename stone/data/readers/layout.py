@@ -18,6 +18,7 @@ SAMPLE_LINES = 200
 MAX_TITLE_ROWS = 20
 SEPARATOR_LINE = re.compile(r'"?sep=([\t;,|])"?[\t;,|]*\n', re.IGNORECASE)  # Excel's hint
 KONECT_LINE = re.compile(r"%\s*(sym|asym|bip)\b")
+RULE = re.compile(r"[\s|+:,;]*[-=]{2}[-=\s|+:,;]*")  # under the header, in Markdown or from SQL
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")  # a cell, not a comment
 # Space-separated, though a comma follows: a decimal weight, or NetworkX's dict of attributes.
 SPACED_EDGE = re.compile(r"\d+[ ]+\d+[ ]+\d+,\d+\s*|[^\s,;]+ [^\s,;]+ \{.*\}\s*|<\S+> <\S+> .*\s*")
@@ -47,7 +48,7 @@ def sample_of(path: Path, encoding: str, separator: str | None = None) -> Sample
     for line in chain.from_iterable(block.lines() for block in read_blocks(path, encoding)):
         if not lines and (hint := SEPARATOR_LINE.fullmatch(line[1])):
             separator = separator or hint[1]
-        elif line[1].strip():
+        elif line[1].strip() and not (unmarked <= 1 and RULE.fullmatch(line[1])):
             lines.append(line)
             unmarked += not _is_marked(line[1])
         if unmarked == SAMPLE_LINES or len(lines) == 500 * SAMPLE_LINES:

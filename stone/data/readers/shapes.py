@@ -130,19 +130,35 @@ def check_first_row(layout: Layout, numbering: Numbering) -> dict[str, Any]:
     again = [node in source[1:] or node in target[1:] for node in (source[0], target[0])]
     like_pandas = counts_from_zero(row.cells) and layout.separator != " " and len(source) > 10
     dense = like_pandas and 2 * len(source) > 3 * len(ids)  # so that a leaf would be unusual
-    if (not any(again) and (like_pandas or not counts_from_zero(row.cells))) or (
-        dense and not again[0]
-    ):
+    alone = not any(again) and (like_pandas or not counts_from_zero(row.cells))
+    if alone or (dense and not again[0]) or (like_pandas and _is_out_of_place(numbering)):
         raise unclear_first_row(row)
     return {"first_row_read_as_edge": like_pandas and layout.separator.join(row.cells)}
 
 
+def _is_out_of_place(numbering: Numbering) -> bool:
+    """Whether the rows under 0,1 are in no order that would put that edge first."""
+    ends = np.array([side[1:SAMPLE_LINES] for side in numbering.positions[:2]])
+    in_order = (np.diff(ends) >= 0).all(axis=1).any()
+    following = ends[:, :3]
+    far = following.min() > 1 and following.max() > 2 * CHANCE
+    return numbering.ids.dtype.kind == "i" and far and not in_order
+
+
 def gives_sizes(cells: list[str], rows: int, nodes: int, largest: int) -> bool:
     """Whether a row's numbers are those of the edges below it and of their nodes."""
-    numbers = sorted(map(int, cells), key=lambda number: number not in (rows, rows / 2, rows * 2))
-    counts_nodes = any(nodes - 2 <= number <= nodes or number >= largest for number in numbers[1:])
-    exact = numbers[0] == rows or (rows > 20 and numbers[0] in (rows / 2, rows * 2))
-    return exact and counts_nodes and (rows > 2 * CHANCE or max(numbers) > largest + 1)
+    numbers = [*map(int, cells[:3])]
+    counts = (rows, rows / 2, rows * 2) if rows > 20 else (rows,)
+    return (
+        min(numbers[:2]) > 1
+        and any(
+            edges in counts
+            and (nodes - 2 <= number <= nodes or number >= largest)
+            and (rows > 2 * CHANCE or max(edges, number) > largest + 1)
+            for i, number in enumerate(numbers[:2])  # a later cell is a weight or a time
+            for edges in numbers[:i] + numbers[i + 1 :]
+        )
+    )
 
 
 def size_line(row: Row) -> StoneError:

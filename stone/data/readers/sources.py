@@ -9,7 +9,6 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +55,7 @@ def opened(path: Path, encoding: str, what: str, sheet: str | None = None) -> It
             source = _unzipped(source)
         if not source.path.is_file():
             source = _joined(source)
-        if source.path.suffix.lower() in WORKBOOKS:
+        if _is_workbook(source.path):
             source = _sheet_as_text(source, what, sheet)
         elif sheet is not None:
             raise StoneError("`sheet` does not apply to a file that is no workbook: leave it unset")
@@ -142,14 +141,25 @@ def _in_its_part(message: str, source: Source) -> str:
     return f"{name} line {int(found[1]) - start + 1}{message[found.end() :]}"
 
 
+def _is_workbook(path: Path) -> bool:
+    """Many programs call their tab-separated text .xls, so that Excel opens it."""
+    if path.suffix.lower() != ".xls":
+        return path.suffix.lower() in WORKBOOKS
+    with path.open("rb") as file:
+        return not re.match(rb"[^<\0\n]*\t", file.read(2**12))
+
+
 def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
     """Write a sheet as a tab-separated file, in which each line is the row of that number."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    merges = suffix_of(source.path) != ".ods"  # calamine raises if asked for that format's
     try:
         book = CalamineWorkbook.from_path(str(source.path))
-        read = partial(book.get_sheet_by_name, load_merged_cells=suffix_of(source.path) != ".ods")
-        sheets = {name: read(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=merges)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise ValueError(error) from None
     filled = [name for name, cells in sheets.items() if cells.start is not None]
@@ -165,7 +175,8 @@ def _sheet_as_text(source: Source, what: str, sheet: str | None) -> Source:
     cells = sheets[found[0]]
     require_memory(64 * cells.height * cells.width, "this sheet", "remove its stray cells")
     rows, (top, left) = cells.to_python(), cells.start or (0, 0)
-    for (first, column), (last, _) in cells.merged_cell_ranges or []:  # as pandas saves a groupby
+    merged = cells.merged_cell_ranges if merges else []  # as pandas saves a groupby
+    for (first, column), (last, _) in merged or []:
         for row in (
             rows[first - top + 1 : last - top + 1] if first >= top and column >= left else []
         ):
