@@ -6,6 +6,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import stone
@@ -186,3 +188,21 @@ def test_directed_and_weighted_measurements_have_their_right_values():
     for name, values in expected.items():
         np.testing.assert_allclose(measured[name], values, rtol=1e-5, err_msg=name)
     assert measured["steps_down"]["d"] == 0
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 25), st.integers(0, 25), st.floats(1e-30, 1e30)), max_size=60
+    ),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from(["auto", 1, 2, 7]),
+)
+def test_any_small_graph_gets_memberships_whose_largest_is_the_role(edges, directed, weighted, K):
+    source, target, weights = zip((0, 1, 1.0), *edges, strict=True)
+    graph = Graph.from_edges(source, target, weights if weighted else None, directed=directed)
+    analysis = StructuralTopics(K=K, num_walks=10).fit_analyse(graph)
+    memberships, role = analysis.roles.memberships.to_numpy(), analysis.roles.role.to_numpy()
+    np.testing.assert_allclose(memberships.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_array_equal(memberships.argmax(axis=1)[role >= 0], role[role >= 0])
+    assert np.isfinite(analysis.embeddings.to_numpy()).all()
