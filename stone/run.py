@@ -202,7 +202,12 @@ def _errors_as_one_line() -> Iterator[None]:
 def _hydra_message(error: Exception) -> str:
     first = str(error).partition("\n")[0].rstrip(".")
     if isinstance(error, OverrideParseException):
-        key, _, value = error.override.partition("=")
+        key, equals, value = error.override.partition("=")
+        if not equals:
+            return (
+                f"{key} is not a setting: write key=value, as in dataset=file dataset.edges=PATH, "
+                "or repeat a run with --config-dir FOLDER"
+            )
         return f"cannot parse {error.override}; quote the value twice, as in \"{key}='{value}'\""
     if isinstance(error, MissingConfigException) and error.options:
         return f"{first.partition(': ')[2]}; choose from {', '.join(error.options)}"

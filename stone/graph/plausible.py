@@ -64,11 +64,11 @@ class Columns(NamedTuple):
     def candidates(self, weight: int | None) -> list[int]:
         """The columns whose names and first values allow them to hold ids."""
         named, free = self.named, []
-        phones = named and all(self.mostly(UNIX_TIME, i) for i in range(len(self.head[:2])))
+        times = {i for i in range(len(self.names)) if self.mostly(UNIX_TIME, i)}
+        # Two such columns in the place of endpoints are more likely phone numbers.
+        times -= next((pair for pair in ({0, 1}, {1, 2}) if named and pair <= times), set())
         for i, name in enumerate(self.names):
-            measured = self.mostly(MEASURED, i) or (
-                self.mostly(UNIX_TIME, i) and (i > 1 or not phones)
-            )
+            measured = self.mostly(MEASURED, i) or i in times
             if not (i == weight or measured or (named and words.NOT_A_NODE.fullmatch(snake(name)))):
                 free += [] if self.is_index(i) else [i]
         return free[:MOST_CANDIDATES]
@@ -130,7 +130,8 @@ def choose_ends(table: Columns, given: list[Any], weight: int | None) -> tuple[P
 
 def _by_chance(table: Columns, pair: Pair, free: list[int], share: float) -> bool:
     """Amounts share values with small ids by chance, so numbers further right must share most."""
-    return table.mostly(NUMBER, pair[0]) and pair[1] != free[1] and share < 0.5
+    weak = share < 0.5 or table.counts_up(pair[1])
+    return table.mostly(NUMBER, pair[0]) and pair[1] != free[1] and weak
 
 
 def _lead_with_relative(table: Columns, free: list[int]) -> bool:
@@ -199,9 +200,10 @@ def _check_guess(
         count, part = overlaps[pair]
         # Two later columns may well share values, as a start and an end time do.
         better = part > 2 * share and (share < 0.05 or pair[0] in ends)
-        ratings = part < 0.6 and all(re.fullmatch(r"\d|10", cell) for cell in table.head[pair[1]])
+        small = all(re.fullmatch(r"\d|10", cell) for cell in table.head[pair[1]])
+        weights = small and (part < 0.6 or sizes == [1, rows])  # or those of a star
         steps = pair[0] == source and table.counts_up(pair[1])
-        better &= not (all_numbers and (ratings or steps or sizes == [1, rows]))  # that is a star
+        better &= not (all_numbers and (weights or steps))
         if count > shared if table.named else better or (counter and source not in pair):
             raise _unclear(
                 table, rivals, "{} and {} share more ids".format(*(shown[i] for i in pair))

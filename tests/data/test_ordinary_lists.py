@@ -35,6 +35,8 @@ def text(pattern, edges=EDGES, top=""):
         ("", "{u},{v},{step}", [(i, 25 + j) for i in range(25) for j in range(4)]),
         ("owner,called,calls,texts\n", "{u},{v},{n},{km}", PHONES),
         ("", "{u},{v}", PAIRS),
+        ("0,1,2\n", "{u},{v},199{n}", TREE[2:]),
+        ("plan,owner,called,texts\n", "plan{n},{u},{v},{km}", PHONES),
         ("", "{u},{v},{n}", [(0, leaf) for leaf in range(1, 12)]),
         ("", "{u},{v},{n}", [(i, 25 + j) for i in range(25) for j in range(8)]),
         ("", "{u},{v},note{km}", [(i, 25 + j) for i in range(25) for j in range(4)]),
@@ -61,8 +63,19 @@ def test_amounts_that_happen_to_be_ids_are_not_taken_for_endpoints(write, refusa
     )
 
 
-def test_a_tree_that_grows_over_the_years_is_not_read_as_years_and_parents(write, refusal):
-    assert "`source=2` `target=3`" in refusal(read_graph, write(text("200{n},{v},{u}", TREE)))
+@pytest.mark.parametrize("pattern", ["200{n},{v},{u}", "1,{u},{v}"])
+def test_a_year_or_a_layer_before_a_tree_is_not_a_node(write, refusal, pattern):
+    assert "`source=2` `target=3`" in refusal(read_graph, write(text(pattern, TREE)))
+
+
+def test_sizes_are_noticed_above_text_ids(write, refusal):
+    path = write(text("n{u},n{v}", top=f"30,{len(EDGES)}\n"))
+    assert "numbers of nodes and edges" in refusal(read_graph, path)
+
+
+def test_the_steps_of_a_star_are_not_taken_for_endpoints(write, refusal):
+    star = [(0, 7 * i % 13) for i in range(1, 13)]
+    assert "unclear" in refusal(read_graph, write(text("{u},{v},{step}", star, "hub,leaf,step\n")))
 
 
 def test_brackets_that_close_are_part_of_an_id(write):

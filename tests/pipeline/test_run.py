@@ -86,6 +86,7 @@ def test_each_job_of_a_sweep_has_its_own_folder(command, tmp_path):
         (["model=gcn", "nodes=[1]"], "nodes needs roles"),
         (["eval=all"], "eval must be one of"),
         (["eval=ä"], "quote the value"),
+        (["calls.csv"], "write key=value"),
     ],
 )
 def test_a_bad_setting_is_one_line_and_loads_nothing_heavy(command, tmp_path, arguments, message):

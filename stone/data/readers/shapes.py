@@ -105,8 +105,12 @@ def is_header(row: Row, below: list[Row], usual: bool) -> bool | None:
         names = row.cells[1:]
         return len(names) > 1 and (counts_from_zero(names) or not any(map(is_number, names)))
     if counts_from_zero(row.cells) and below:
-        columns = zip(*(other.cells for other in below), strict=False)
-        return any(not any(map(str.isdecimal, cells)) for cells in columns) or None
+        # The row is out of place above text, and its 2 above years or times.
+        like_it = [r"\d+"] * 2 + [r"\d{1,3}"] * len(row.cells)
+        columns = zip(like_it, *(other.cells for other in below), strict=False)
+        return (
+            any(not any(re.fullmatch(like, c) for c in cells) for like, *cells in columns) or None
+        )
     if like_ids:
         return False
     paired = named_ends(row.cells, loosely=True) and len(ends[0]) > 1
@@ -119,11 +123,10 @@ def check_first_row(layout: Layout, numbering: Numbering) -> dict[str, Any]:
     """Refuse a first row, read as an edge, that the other rows show may be something else."""
     row, *below = layout.rows
     ids, (source, target), _ = numbering
-    if all(map(str.isdecimal, row.cells)) and ids.dtype.kind == "i" and len(source) > 3:
-        rest = [
-            int(ids[limit([limit(source[1:]), limit(target[1:])])]) for limit in (np.min, np.max)
-        ]
-        if gives_sizes(row.cells, len(source) - 1, len(ids), rest[1] - (rest[0] > 0)):
+    if all(map(str.isdecimal, row.cells)) and len(source) > 3:
+        values = ids if ids.dtype.kind == "i" else range(len(ids))
+        low, high = (int(values[f([f(source[1:]), f(target[1:])])]) for f in (np.min, np.max))
+        if gives_sizes(row.cells, len(source) - 1, len(ids), high - (low > 0)):
             raise size_line(row)
     if is_header(row, below, usual=False) is not None:
         return {}
