@@ -12,11 +12,11 @@ from stone.errors import StoneError
 from stone.features import sources
 from stone.features.encoding import Encoding, fit_encoding
 from stone.features.evidence import Evidence, weigh_evidence
-from stone.features.kept import KeptMap, fit_kept, gather_parts
+from stone.features.kept import KeptMap, fit_kept, gather_parts, region_part
 from stone.features.position import fingerprint, positions
 from stone.features.reduction import damping, feature_axes, reduce_rows, smoothed_axes
 from stone.features.scaling import Scaling, fit_scaling, fitting_rows
-from stone.features.shares import Shares, choose_shares, tightness
+from stone.features.shares import Shares, choose_shares, region_count, tightness
 from stone.graph import Graph
 from stone.linalg.axes import with_width
 from stone.linalg.rows import Matrix
@@ -174,12 +174,16 @@ class InputMap:
             view, own = view * damping(heard, self.shares.damping), own.copy() if self.own else None
         if sample is None:
             keeps_structure = self.kept is not None and "structure" in self.kept.axes
+            regions = self.kept is not None and self.kept.reads_regions
         else:
+            regions = region_count(self.own, settings.dim, self.shares.likeness) > 0
             keeps_structure = settings.structure_share > 0 and self.shares.context < settings.dim
         embedded = structure.embeddings.to_numpy() if structure and keeps_structure else None
 
         hops, threads = self.kept is None or self.kept.reads_hops, resolve_threads(settings.threads)
         parts = gather_parts(own, embedded, graph, heard, hops, threads)
+        if regions:
+            parts |= region_part(view, heard, threads)
         if sample is not None and parts:
             rows = {name: part[sample] for name, part in parts.items()}
             self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed)

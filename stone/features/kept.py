@@ -6,16 +6,20 @@ import numpy as np
 import scipy.sparse as sp
 
 from stone.base import prefixed, under
-from stone.features.shares import Shares, is_narrow
+from stone.features.evidence import smoothed
+from stone.features.shares import Shares, is_narrow, region_count, spare_likeness
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, principal_axes, unit_rows, with_width
-from stone.linalg.products import multiply, step_chances
+from stone.linalg.products import NeighbourMean, multiply, step_chances
 from stone.linalg.rows import blocks
 
 Parts = dict[str, np.ndarray]  # each (nodes, columns)
 
 _HOP_WEIGHTS = {"first": 0.6, "incoming": 0.6, "second": 0.5}  # against a node's own features
 _LEAST_COSINE = 0.3  # a node answers only to the landmarks that are nearer than this
+_LEAST_REGION_COSINE = 0.1  # regions are broad, so that a few labels reach them all
+_REGION_AXES, _REGION_STEPS = 64, 4
+_MOST_EQUALISED = 64  # columns of equal weight; a wider table's last axes are noise
 _LANDMARK_ROUNDS = 3
 _ROWS_AT_ONCE = 2**13
 
@@ -43,7 +47,13 @@ def gather_parts(
             turned = Graph(incoming.indptr, incoming.indices, graph.ids, incoming.data, True)
             parts["first"] = multiply(_steps(graph), own, threads)
             parts["incoming"] = multiply(_steps(turned), own, threads)
-    return {name: parts[name] for name in sorted(parts) if parts[name] is not None}  # type: ignore[misc]
+    return {name: part for name in sorted(parts) if (part := parts[name]) is not None}
+
+
+def region_part(view: np.ndarray, heard: Graph, threads: int) -> Parts:
+    """The leading axes of the network's input, smoothed. Only landmarks read this part."""
+    mean, everyone = NeighbourMean(heard, threads), np.arange(heard.num_nodes)
+    return {"region": smoothed(view[:, :_REGION_AXES], mean, _REGION_STEPS, everyone)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +62,7 @@ class KeptMap:
 
     axes: Parts  # for each part, (its columns, outputs)
     offset: np.ndarray  # (outputs,), subtracted
-    whiteners: Parts  # for each part, if there are landmarks
+    whiteners: Parts  # for each part that landmarks read
     landmarks: np.ndarray  # (count, whitened columns), each of length one
     spare: np.ndarray  # (2, count): the landmarks' mean responses, and their factors
 
@@ -60,14 +70,19 @@ class KeptMap:
     def reads_hops(self) -> bool:
         return "first" in self.axes
 
+    @property
+    def reads_regions(self) -> bool:
+        return "region" in self.whiteners
+
     def __call__(self, parts: Parts) -> np.ndarray:
         count, linear = len(next(iter(parts.values()))), len(self.offset)
         kept = np.empty((count, linear + len(self.landmarks)), np.float32)
         for rows in blocks(count, _ROWS_AT_ONCE):
             block = {name: part[rows] for name, part in parts.items()}
-            kept[rows, :linear] = sum(block[n] @ self.axes[n] for n in block) - self.offset
+            mapped = sum(block[name] @ self.axes[name] for name in sorted(self.axes))
+            kept[rows, :linear] = mapped - self.offset
             if len(self.landmarks):
-                responses = _responses(_directions(block, self.whiteners), self.landmarks)
+                responses = _responses(block, self.whiteners, self.landmarks)
                 kept[rows, linear:] = (responses - self.spare[0]) * self.spare[1]
         return kept
 
@@ -85,12 +100,15 @@ class KeptMap:
         return cls(axes, arrays["offset"], whiteners, arrays["landmarks"], arrays["spare"])
 
 
-def fit_kept(sample: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
+def fit_kept(parts: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
     """The principal axes of all the parts together, so that each gets the room that it fills."""
+    sample = {name: part for name, part in parts.items() if name != "region"}
     width, scales = dim - shares.context, _scales(sample, shares, dim)
+    regions = region_count(parts["own"].shape[1], dim, shares.likeness) if "region" in parts else 0
     rows = np.hstack([sample[name] * scales[name] for name in sample])
-    axes, deviations = principal_axes(covariance_of(rows), width)
-    axes *= np.float32(shares.kept_length / max(np.linalg.norm(deviations), 1e-6))
+    linear = max(width - regions, 1) if regions else width
+    axes, deviations = principal_axes(covariance_of(rows), linear)
+    axes = axes * np.float32(shares.kept_length / np.maximum(np.linalg.norm(deviations), 1e-6))
     if "first" not in sample or not len(deviations):
         axes = with_width(axes, width)
     pieces = np.split(axes, np.cumsum([len(scale) for scale in scales.values()])[:-1])
@@ -99,12 +117,17 @@ def fit_kept(sample: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
     if (spare := width - axes.shape[1]) == 0:
         return KeptMap.linear(by_part, offset)
 
-    whiteners = {name: _whitener(part) for name, part in sample.items()}
-    directions = _directions(sample, whiteners)
-    landmarks = _landmarks(directions, spare, seed)
-    responses = _responses(directions, landmarks)
+    length = shares.kept_length
+    if regions:  # whitening would raise the noise that regions are there to avoid
+        leading = {name: parts[name].shape[1] for name in ("own", "region")}
+        whiteners = {n: np.eye(size, _REGION_AXES, dtype="f4") for n, size in leading.items()}
+        length *= min(1, spare / axes.shape[1]) ** 0.5  # a few must not outweigh the other columns
+    else:
+        whiteners = {name: _whitener(part) for name, part in sample.items()}
+    landmarks = _landmarks(_directions(parts, whiteners), spare, seed)
+    responses = _responses(parts, whiteners, landmarks)
     spread = max(np.sqrt(responses.var(axis=0).sum()), 0.1)
-    factors = np.full(spare, shares.kept_length / spread)
+    factors = np.full(spare, length / spread)
     return KeptMap(
         by_part, offset, whiteners, landmarks, np.array([responses.mean(axis=0), factors], "f4")
     )
@@ -119,15 +142,27 @@ def _scales(sample: Parts, shares: Shares, dim: int) -> Parts:
     """A factor for each column of each part."""
     others = 1 - shares.likeness / 2  # where neighbours are alike, the context covers them
     weights, scales = _HOP_WEIGHTS | {"structure": shares.structure_weight}, {}
+    trust = _trust(sample, shares, dim) if "first" in sample else 1
     for name, part in sample.items():
         variances = part.var(axis=0)
-        if name != "structure" and is_narrow(len(variances), dim):  # there is room for every column
+        if name != "structure" and is_narrow(len(variances), min(dim, 2 * _MOST_EQUALISED)):
             variances = len(variances) * np.maximum(variances, 1e-4 * variances.max())
         else:  # a hop's mean is left at its natural size, which is smaller
             variances[:] = sample[name if name == "structure" else "own"].var(axis=0).sum()
         weight = 1 if name == "own" else others * weights[name]
         scales[name] = (weight / np.sqrt(np.maximum(variances, 1e-8))).astype(np.float32)
+        scales[name] *= 1 if name == "structure" else trust
     return scales
+
+
+def _trust(sample: Parts, shares: Shares, dim: int) -> np.ndarray | int:
+    """Factors that favour the columns on which neighbours agree, and keep the total variance."""
+    own = sample["own"]
+    if not (power := spare_likeness(own.shape[1], dim, shares.likeness)):
+        return 1
+    squares = np.maximum(np.einsum("ij,ij->j", own, own), 1e-12)
+    agreement = np.clip(np.einsum("ij,ij->j", own, sample["first"]) / squares, 0.02, 1) ** power
+    return np.sqrt(agreement / np.average(agreement, weights=squares))
 
 
 def _whitener(part: np.ndarray) -> np.ndarray:
@@ -137,8 +172,8 @@ def _whitener(part: np.ndarray) -> np.ndarray:
 
 def _directions(parts: Parts, whiteners: Parts) -> np.ndarray:
     """Rows of length one, in which the nearest neighbours count the most."""
-    weights = {name: 1 if name in ("first", "incoming") else 0.5 for name in parts}
-    return unit_rows(np.hstack([weights[n] * unit_rows(parts[n] @ whiteners[n]) for n in parts]))
+    weights = {n: 1 if n in ("first", "incoming", "region") else 0.5 for n in sorted(whiteners)}
+    return unit_rows(np.hstack([weights[n] * unit_rows(parts[n] @ whiteners[n]) for n in weights]))
 
 
 def _landmarks(directions: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -153,5 +188,6 @@ def _landmarks(directions: np.ndarray, count: int, seed: int) -> np.ndarray:
     return landmarks
 
 
-def _responses(directions: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    return np.maximum(directions @ landmarks.T - _LEAST_COSINE, 0)
+def _responses(parts: Parts, whiteners: Parts, landmarks: np.ndarray) -> np.ndarray:
+    least = _LEAST_REGION_COSINE if "region" in whiteners else _LEAST_COSINE
+    return np.maximum(_directions(parts, whiteners) @ landmarks.T - least, 0)

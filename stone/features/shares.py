@@ -42,6 +42,19 @@ def is_narrow(rank: int, dim: int) -> bool:
     return rank <= dim / 2
 
 
+def spare_likeness(rank: int, dim: int, likeness: float) -> float:
+    """From 0 to 1: how far a wide embedding of a wide table may lean on neighbours being alike.
+
+    Its last linear axes hold mostly noise, which misleads a classifier that has few labels.
+    """
+    return 0.0 if is_narrow(rank, dim) else likeness * (1 - tightness(dim))
+
+
+def region_count(rank: int, dim: int, likeness: float) -> int:
+    """The dimensions that go to landmarks among smoothed features, in place of those axes."""
+    return int(spare_likeness(rank, dim, likeness) * dim / 4)
+
+
 def choose_shares(settings: NetworkSettings, source: str, rank: int, evidence: Evidence) -> Shares:
     """Share out the dimensions for features of this ``rank``, without looking at any label.
 
@@ -54,9 +67,10 @@ def choose_shares(settings: NetworkSettings, source: str, rank: int, evidence: E
     length, context = float(np.interp(likeness, (0, 1), _KEPT_LENGTH)), dim
     if own:
         most = dim - int((own + structure) * dim)
-        limits = [np.interp(likeness, (0, 1), (low, most)) for low in (_LEAST_CONTEXT, dim / 2)]
-        context = min(int(np.clip(evidence.standing_out, *limits)), most, rank)
-        length = max(length, min(1, length / tightness(dim) ** 0.5))
+        most -= min(region_count(rank, dim, likeness), most // 2)
+        low, high = (np.interp(likeness, (0, 1), (n, most)) for n in (_LEAST_CONTEXT, dim / 2))
+        context = min(int(np.clip(evidence.standing_out, low, high)), most, rank)
+        length = max(length, min(1, length / tightness(dim) ** (2 / 3)))
         if is_narrow(rank, dim):
             context, length = min(context, (dim - rank) * 3 // 4), max(length, 1)
     elif structure and source == "given":

@@ -51,6 +51,14 @@ def test_many_own_features_survive_a_graph_that_says_nothing():
     assert accuracy(blocks(0)[0], labels, features) > 0.9
 
 
+def test_width_does_not_raise_the_noise_of_a_wide_table():
+    graph, groups = blocks(0)
+    table = noise(120) + 0.5 * noise(120, 5)[groups]
+    model = GraphSTONE(dim=256, max_steps=0, threads=1)
+    rows = model.fit_transform(stone.as_graph(graph, features=table)).to_numpy()
+    assert LogisticRegression().fit(rows[:20], groups[:20]).score(rows[20:], groups[20:]) > 0.75
+
+
 def test_communities_are_found_from_very_noisy_features():
     graph, groups = blocks(0.7)
     assert accuracy(graph, groups, noise(100) + 0.5 * np.eye(100)[groups]) > 0.9
@@ -92,6 +100,22 @@ def test_a_fitted_map_applies_to_another_graph(directed, tmp_path):
     model.save(tmp_path / "m")
     later = GraphSTONE.load(tmp_path / "m").set_params(threads=1).transform(second)
     assert later.equals(model.transform(second)) and probe.score(later, groups) > 0.8
+
+
+def test_a_wide_embedding_of_alike_neighbours_has_regions_that_apply_to_another_graph(tmp_path):
+    groups, signal = blocks(0)[1], noise(120, 5)[:4]
+    first, second = (
+        stone.as_graph(blocks(0.8, seed=seed)[0], features=noise(120, seed) + 0.3 * signal[groups])
+        for seed in (0, 1)
+    )
+    model = GraphSTONE(dim=128, max_steps=2, threads=1)
+    rows = model.fit_transform(first).to_numpy()
+    model.save(tmp_path / "m")
+    loaded = GraphSTONE.load(tmp_path / "m").set_params(threads=1)
+    np.testing.assert_allclose(loaded.transform(first), rows, atol=1e-5)
+    regions = slice(-12, None)  # the last linear axes, which they replace, would be noise
+    probe = LogisticRegression().fit(rows[:40, regions], groups[:40])
+    assert probe.score(loaded.transform(second).to_numpy()[:, regions], groups) > 0.9
 
 
 def test_zero_shares_leave_only_the_context(communities):
