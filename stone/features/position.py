@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, sample_rows, unit_rows
@@ -12,7 +13,7 @@ from stone.linalg.rows import blocks
 
 _ROUNDS, _DEGREE = 4, 5  # each round applies a polynomial of this degree in the graph's matrix
 _CUT = 0.95  # eigenvalues below this share of those found so far are suppressed
-_EXTRA_DEGREE = 0.4  # of the mean, added to every node's, so that tiny components take no axis
+_EXTRA_DEGREE = 0.1  # of the mean, added to every node's, so that tiny branches take no axis
 
 
 def positions(graph: Graph, width: int, seed: int, threads: int) -> np.ndarray:
@@ -44,7 +45,10 @@ def _normalised(graph: Graph) -> sp.csr_array:
     totals = matrix.sum(axis=1, dtype=np.float64)
     # The geometric mean of the weights, since a few huge ones must not drown every other node.
     usual = np.exp(np.log(matrix.data).mean(dtype=np.float64)) * matrix.nnz / graph.num_nodes
-    scale = (totals + _EXTRA_DEGREE * usual) ** -0.5
+    # A component's nodes share one more mean degree, or tiny ones would take every axis.
+    components = connected_components(matrix, connection="strong")[1]  # needs no transpose
+    extra = _EXTRA_DEGREE + 1 / np.bincount(components)[components]
+    scale = (totals + extra * usual) ** -0.5
     entries = (np.repeat(scale, graph.degrees) * matrix.data * scale[graph.indices]).astype("f4")
     return sp.csr_array((entries, graph.indices, graph.indptr), matrix.shape)
 
@@ -56,14 +60,17 @@ def _filtered(
     product, seen = multiply(matrix, values, threads), values[sample]
     found = np.vdot(seen, product[sample]) / max(np.vdot(seen, seen), 1e-30)
     radius = (1 + _CUT * max(float(found), 0)) / 2
-    before, values = values, (product + (1 - radius) * values) / radius
-    for _ in range(_DEGREE - 1):
-        product = multiply(matrix, values, threads)
+    before = None
+    for _ in range(_DEGREE):
+        if before is not None:
+            product = multiply(matrix, values, threads)
         for rows in blocks(len(values), 1024):  # which stay in the cache
-            before[rows] = (product[rows] + (1 - radius) * values[rows]) * (2 / radius) - before[
-                rows
-            ]
-        before, values = values, before
+            part = product[rows]
+            part += (1 - radius) * values[rows]
+            part *= (1 if before is None else 2) / radius
+            if before is not None:
+                part -= before[rows]
+        before, values = values, product
     return values
 
 

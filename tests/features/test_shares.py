@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from sklearn.linear_model import LogisticRegression
 
 import stone
@@ -126,6 +127,17 @@ def test_zero_shares_leave_only_the_context(communities):
 @pytest.mark.parametrize(("inside", "degree"), [(0.75, 8), (0.3, 80)], ids=["sparse", "dense"])
 def test_positions_find_communities_without_features(inside, degree):
     assert accuracy(*blocks(inside, degree), features="position") > 0.95
+
+
+def test_tiny_components_leave_the_axes_to_the_large_one():
+    graph, groups = blocks(0.7, degree=5)
+    cliques = [1 - np.eye(2 + size % 4) for size in range(300)]
+    whole = stone.as_graph(sp.block_diag([graph.adjacency(), *cliques], "csr"))
+    rows = GraphSTONE(features="position", max_steps=5, threads=1).fit_transform(whole)[:NODES]
+    probe = LogisticRegression().fit(rows[:800], groups[:800])
+    assert (
+        probe.score(rows[800:], groups[800:]) > accuracy(graph, groups, features="position") - 0.03
+    )
 
 
 def test_a_model_of_positions_refuses_any_other_graph(tmp_path):
