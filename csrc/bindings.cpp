@@ -1,12 +1,15 @@
 // stone._core: checks the arguments, releases the GIL and calls a kernel.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "cpu/distinct.h"
 #include "cpu/kernels.h"
@@ -21,6 +24,7 @@ namespace {
 constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 constexpr int64_t kMaxInt64 = std::numeric_limits<int64_t>::max();
 constexpr int64_t kMaxThreads = 4096;
+constexpr int64_t kMaxWords = 1 << 20;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
@@ -74,6 +78,18 @@ auto run_kernel(const Kernel& kernel, int threads, Simd simd, py::handle progres
   return kernel(job);
 }
 
+std::vector<Word> sorted_words(const Array<uint64_t>& codes) {
+  require(codes.size() <= kMaxWords,
+          "there may be at most " + std::to_string(kMaxWords) + " words");
+  std::vector<Word> words(codes.size());
+  for (int32_t id = 0; id < codes.size(); ++id) words[id] = {codes.data()[id], id};
+  std::sort(words.begin(), words.end(), [](Word a, Word b) { return a.code < b.code; });
+  const auto same = [](Word a, Word b) { return a.code == b.code; };
+  require(std::adjacent_find(words.begin(), words.end(), same) == words.end(),
+          "words must not repeat");
+  return words;
+}
+
 class Walker {
  public:
   Walker(const py::array& indptr, const py::array& indices, const py::object& weights,
@@ -87,9 +103,15 @@ class Walker {
   }
 
   py::tuple count(const Array<int64_t>& nodes, py::handle num_walks, py::handle length,
-                  py::handle progress) const {
+                  py::handle progress, const std::optional<Array<uint64_t>>& words,
+                  py::handle word_length) const {
     const Buffer<int32_t> starts = check_nodes(nodes);
-    const WalkRequest request = walk_request(starts, num_walks, length);
+    WalkRequest request = walk_request(starts, num_walks, length);
+    const std::vector<Word> sorted = words ? sorted_words(*words) : std::vector<Word>();
+    WordList list{sorted.data(), static_cast<int32_t>(sorted.size()), request.length};
+    if (!word_length.is_none())
+      list.length = setting<int>("word_length", word_length, 1, list.length);
+    if (words) request.words = &list;
     auto found = run(
         [&](Job& job) {
           return gpu_counter_ ? gpu_counter_->count_patterns(request, job)
@@ -322,7 +344,8 @@ PYBIND11_MODULE(_core, module) {
       .def(py::init<py::array, py::array, py::object, py::handle, py::handle, bool, int>(),
            "indptr"_a, "indices"_a, "weights"_a, "seed"_a, "threads"_a, "on_gpu"_a = false,
            "simd"_a = static_cast<int>(Simd::kAvx512))
-      .def("count", &Walker::count, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a)
+      .def("count", &Walker::count, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a,
+           "words"_a = py::none(), "word_length"_a = py::none())
       .def("walks", &Walker::walks, "nodes"_a, "num_walks"_a, "length"_a)
       .def("returns", &Walker::returns, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a)
       .def("pairs", &Walker::pairs, "num_pairs"_a, "length"_a, "window"_a, "draw"_a)

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "buffer.h"
+#include "shared/words.h"
 
 namespace stone {
 
@@ -28,6 +29,7 @@ struct WalkRequest {
   int32_t num_walks;  // 1 to kMaxWalks
   int length;         // 1 to kMaxLength
   uint64_t seed;
+  const WordList* words = nullptr;  // if set, these are counted in place of whole patterns
 };
 
 // A canonical CSR matrix of nodes by patterns. Column j counts the code `patterns[j]`.
@@ -35,7 +37,7 @@ struct PatternCounts {
   Buffer<int64_t> indptr;
   Buffer<int32_t> columns;
   Buffer<int32_t> counts;
-  Buffer<uint64_t> patterns;  // ascending
+  Buffer<uint64_t> patterns;  // ascending, or else the request's words
 };
 
 }  // namespace stone

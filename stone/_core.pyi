@@ -39,7 +39,13 @@ class Walker:
         simd: int = 2,  # the widest instructions to use: 0 baseline, 1 AVX2, 2 AVX-512
     ) -> None: ...
     def count(
-        self, nodes: np.ndarray, num_walks: int, length: int, progress: Callable[[int], object]
+        self,
+        nodes: np.ndarray,
+        num_walks: int,
+        length: int,
+        progress: Callable[[int], object],
+        words: np.ndarray | None = None,
+        word_length: int | None = None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
     def walks(self, nodes: np.ndarray, num_walks: int, length: int) -> np.ndarray: ...
     def returns(

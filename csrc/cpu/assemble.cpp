@@ -75,4 +75,14 @@ PatternCounts assemble(Buffer<int64_t> indptr, const std::vector<CellRun>& runs,
   return result;
 }
 
+PatternCounts assemble(Buffer<int64_t> indptr, std::vector<CellRun> runs, const WordList& list,
+                       Job& job) {
+  std::vector<Word> columns(list.size);
+  for (int32_t id = 0; id < list.size; ++id) columns[id] = {static_cast<uint64_t>(id), id};
+  for (CellRun& run : runs) run.vocabulary = 0;
+  PatternCounts result = assemble(std::move(indptr), runs, {columns}, job);
+  std::for_each_n(list.words, list.size, [&](Word word) { result.patterns[word.id] = word.code; });
+  return result;
+}
+
 }  // namespace stone::cpu

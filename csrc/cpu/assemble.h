@@ -5,13 +5,9 @@
 #include <vector>
 
 #include "job.h"
+#include "shared/words.h"
 
 namespace stone::cpu {
-
-struct Word {
-  uint64_t code;
-  int32_t id;
-};
 
 struct Cell {
   int32_t id;  // of a word
@@ -28,5 +24,9 @@ struct CellRun {
 // `runs` are in row order, and each vocabulary ascends by code.
 PatternCounts assemble(Buffer<int64_t> indptr, const std::vector<CellRun>& runs,
                        const std::vector<std::vector<Word>>& vocabularies, Job& job);
+
+// The same for cells whose ids are already their columns, whatever a run's `vocabulary`.
+PatternCounts assemble(Buffer<int64_t> indptr, std::vector<CellRun> runs, const WordList& list,
+                       Job& job);
 
 }  // namespace stone::cpu

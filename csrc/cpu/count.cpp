@@ -1,6 +1,8 @@
 // Each worker counts blocks of nodes against a vocabulary of its own, so nothing is locked.
 #include <algorithm>
 #include <numeric>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "cpu/assemble.h"
@@ -8,6 +10,7 @@
 #include "cpu/kernels.h"
 #include "cpu/parallel.h"
 #include "cpu/tally.h"
+#include "cpu/translator.h"
 #include "cpu/vocabulary.h"
 
 namespace stone::cpu {
@@ -28,14 +31,17 @@ class alignas(128) Worker {
           run_vectorised(job, [&] { encode(batch.path, request.length, &codes_[first]); });
         });
 
-    Cell* const cells = reserve(num_walks);
+    if (request.words && !translator_) translator_.emplace(*request.words, request.length);
+    const int64_t per_row = request.words
+                                ? request.words->most_in(request.num_walks, request.length)
+                                : request.num_walks;
+    Cell* const cells = reserve((block.end - block.begin) * per_row);
     for (int64_t row = block.begin; row < block.end; ++row) {
       Code* codes = &codes_[(row - block.begin) * request.num_walks];
       int32_t size = 0;
       run_vectorised(job, [&] { size = tally(codes, request.num_walks, counts_.data()); });
-      for (int32_t i = 0; i < size; ++i) free_[i] = {vocabulary_.id_of(codes[i]), counts_[i]};
-      free_ += size;
-      row_sizes[row] = size;
+      Cell* const end = store(codes, size);
+      row_sizes[row] = end - std::exchange(free_, end);
     }
     return {static_cast<size_t>(block.worker), cells, free_ - cells};
   }
@@ -43,6 +49,18 @@ class alignas(128) Worker {
   std::vector<Word> sorted_words() const { return vocabulary_.sorted_words(); }
 
  private:
+  // Writes one row's cells at `free_`, and returns the end of them.
+  Cell* store(const Code* codes, int32_t size) {
+    if (!translator_) {
+      for (int32_t i = 0; i < size; ++i) free_[i] = {vocabulary_.id_of(codes[i]), counts_[i]};
+      return free_ + size;
+    }
+    for (int32_t i = 0; i < size; ++i) {
+      translator_->add(vocabulary_.id_of(codes[i]), codes[i], counts_[i]);
+    }
+    return translator_->flush(free_);
+  }
+
   // Room for `size` cells at `free_`. Pages grow fourfold, so a small job takes little memory.
   Cell* reserve(int64_t size) {
     constexpr int64_t kLargestPage = 16 * kHugePageBytes / sizeof(Cell);
@@ -58,6 +76,7 @@ class alignas(128) Worker {
   std::vector<Buffer<Cell>> pages_;
   Cell* free_ = nullptr;
   Vocabulary<Code> vocabulary_;
+  std::optional<Translator> translator_;
 };
 
 template <class Code>
@@ -72,6 +91,7 @@ PatternCounts count_as(const Graph& graph, const WalkRequest& request, Job& job)
     job.nodes_done += block.end - block.begin;
   });
   std::partial_sum(indptr.begin(), indptr.end(), indptr.begin());
+  if (request.words) return assemble(std::move(indptr), runs, *request.words, job);
 
   std::vector<std::vector<Word>> vocabularies(workers.size());
   parallel_for(job, workers.size(), 1, [&](const Block& one) {

@@ -38,6 +38,7 @@ if(cuda_switch)
       set(CMAKE_CUDA_RUNTIME_LIBRARY Static)  # so that the extension loads with no CUDA installed
       set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
       enable_language(CUDA)
+      string(APPEND CMAKE_CUDA_FLAGS " --default-stream=per-thread")  # so that chunks overlap
       check_source_compiles(CUDA "
         #include <thrust/version.h>
         #include <variant>

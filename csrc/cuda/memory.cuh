@@ -4,6 +4,7 @@
 // then throw from a destructor and abort the process, before the first error could reach Python.
 #pragma once
 
+#include <thrust/copy.h>
 #include <thrust/device_free.h>
 #include <thrust/device_malloc.h>
 #include <thrust/device_malloc_allocator.h>
@@ -12,6 +13,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <list>
 #include <new>
 #include <stdexcept>
@@ -89,6 +91,15 @@ class ScratchAllocator {
  private:
   std::list<DeviceVector<char>> idle_, busy_;
 };
+
+// Copies to memory that may be fresh. Its pages are touched first, because the driver copies for
+// one thread at a time, and would keep the others waiting through each page fault.
+template <class T>
+void download(const DeviceVector<T>& from, int64_t size, T* to) {
+  constexpr int64_t kPerPage = 4096 / sizeof(T);
+  for (int64_t at = 0; at < size; at += kPerPage) to[at] = T{};
+  thrust::copy_n(from.begin(), size, to);
+}
 
 template <class Vector>
 auto raw(Vector& vector) {

@@ -5,17 +5,24 @@
 #pragma once
 
 #include <algorithm>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <tuple>
+#include <vector>
 
+#include "cpu/parallel.h"
 #include "cuda/counter.h"
 #include "cuda/patterns.cuh"
 #include "cuda/returns.cuh"
+#include "cuda/words.cuh"
 
 namespace stone::gpu {
 
-// Enough to fill any GPU, and few enough that progress and Ctrl-C stay prompt.
-constexpr int64_t kMaxWalksPerChunk = int64_t{1} << 25;
+constexpr int kChunksAtOnce = 4;
+constexpr int64_t kMostChunkBytes = int64_t{1} << 28;
+// A chunk of patterns takes up to 36 bytes a walk, and a sort up to 24 more.
+constexpr int64_t kBytesPerWalk = 64;
 
 template <class Offset>
 class DeviceGraph {
@@ -36,13 +43,14 @@ class DeviceGraph {
   DeviceVector<AliasSlot> slots_;
 };
 
-// `Runtime` has a `Scope`, which selects a GPU, and tells that GPU's `free_bytes`.
+// `Runtime` has a `Scope` and a `select`, which choose a GPU, and tells that GPU's `free_bytes`.
 template <class Runtime, class Offset>
 class Resident final : public Counter {
  public:
   Resident(const Csr<Offset>& csr, int32_t num_nodes, int device) : device_(device) {
     const typename Runtime::Scope scope(device_);
     graph_ = std::make_unique<DeviceGraph<Offset>>(csr, num_nodes);
+    chunk_bytes_ = std::min(kMostChunkBytes, Runtime::free_bytes() / 2 / kChunksAtOnce);
   }
 
   // Freeing memory opens a context on the current GPU, so that has to be the right one.
@@ -50,51 +58,91 @@ class Resident final : public Counter {
     try {
       const typename Runtime::Scope scope(device_);
       graph_.reset();
-      idle_.reset();
+      idle_.clear();
     } catch (const std::runtime_error&) {
       // The call that failed first has reported the cause.
     }
   }
 
   PatternCounts count_patterns(const WalkRequest& request, Job& job) override {
-    return with_workspace([&](Workspace& space) {
-      return gpu::count_patterns(graph_->csr(), request, space.max_walks, space.patterns, job);
-    });
+    const typename Runtime::Scope scope(device_);
+    WordList list = request.words ? *request.words : WordList{};
+    const DeviceVector<Word> words(list.words, list.words + list.size);
+    list.words = raw(words);
+    // With words, a row has a place in the table for each, and 12 bytes for each that it shows.
+    const int64_t row_bytes =
+        request.words ? 4 * list.size + 12 * list.most_in(request.num_walks, request.length) : 0;
+    const int64_t rows = rows_per_chunk(request, row_bytes);
+    std::vector<Chunk> chunks(cpu::count_blocks(request.num_nodes, rows));
+    for_each_chunk(
+        request, rows, job, [&](const WalkRequest& chunk, int64_t first, Workspace& own) {
+          chunks[first / rows] = with_code_type(request.length, [&](auto code) {
+            using Code = decltype(code);
+            return request.words
+                       ? own.words.template count<Code>(graph_->csr(), chunk, list, own.scratch)
+                       : std::get<PatternCounter<Code>>(own.patterns)
+                             .count(graph_->csr(), chunk, own.scratch);
+          });
+        });
+    return join(std::move(chunks), request, job);
   }
 
   Buffer<int32_t> count_returns(const WalkRequest& request, Job& job) override {
-    return with_workspace([&](Workspace& space) {
-      return gpu::count_returns(graph_->csr(), request, space.max_walks, space.returns, job);
-    });
+    const typename Runtime::Scope scope(device_);
+    const int64_t width = request.length + 1, rows = rows_per_chunk(request, 4 * width);
+    Buffer<int32_t> counts(request.num_nodes * width);
+    for_each_chunk(request, rows, job,
+                   [&](const WalkRequest& chunk, int64_t first, Workspace& own) {
+                     own.returns.count(graph_->csr(), chunk, &counts[first * width]);
+                   });
+    return counts;
   }
 
  private:
   struct Workspace {
-    int64_t max_walks = std::min(kMaxWalksPerChunk, Runtime::free_bytes() / 2 / kBytesPerWalk);
-    PatternSpace patterns;
-    ReturnSpace returns;
+    DeviceVector<int32_t> nodes;
+    ScratchAllocator scratch;
+    std::tuple<PatternCounter<int32_t>, PatternCounter<int64_t>> patterns;
+    WordCounter words;
+    ReturnCounter returns;
   };
 
-  // A call takes the workspace away, so one that overlaps it makes its own and never waits.
-  template <class Count>
-  auto with_workspace(const Count& count) {
-    const typename Runtime::Scope scope(device_);
-    std::unique_ptr<Workspace> space = exchange_idle(nullptr);
-    if (!space) space = std::make_unique<Workspace>();
-    auto found = count(*space);
-    exchange_idle(std::move(space));
-    return found;
+  int64_t rows_per_chunk(const WalkRequest& request, int64_t row_bytes) const {
+    const int64_t largest = std::max(row_bytes + 8, kBytesPerWalk * request.num_walks);
+    return std::max<int64_t>(1, chunk_bytes_ / largest);
   }
 
-  std::unique_ptr<Workspace> exchange_idle(std::unique_ptr<Workspace> space) {
+  // Calls `use(chunk, first_row, workspace)`, with the chunk's nodes on the device. A few host
+  // threads each drive a stream, so that one chunk is copied back while others are counted.
+  template <class Use>
+  void for_each_chunk(const WalkRequest& request, int64_t rows, Job& job, const Use& use) {
+    Job drivers{std::min(job.threads, kChunksAtOnce), job.simd, job.poll};
+    cpu::parallel_for(drivers, request.num_nodes, rows, [&](const cpu::Block& block) {
+      Runtime::select(device_);
+      std::list<Workspace> own;  // a failed chunk's is dropped, and not used again
+      move_one(idle_, own);
+      Workspace& space = own.empty() ? own.emplace_back() : own.front();
+      WalkRequest chunk = request;
+      chunk.num_nodes = block.end - block.begin;
+      make_room(chunk.num_nodes, space.nodes);
+      thrust::copy_n(request.nodes + block.begin, chunk.num_nodes, space.nodes.begin());
+      chunk.nodes = raw(space.nodes);
+      use(chunk, block.begin, space);
+      move_one(own, idle_);
+      drivers.nodes_done += chunk.num_nodes;
+    });
+    job.nodes_done += request.num_nodes;
+  }
+
+  void move_one(std::list<Workspace>& from, std::list<Workspace>& to) {
     const std::lock_guard lock(mutex_);
-    idle_.swap(space);
-    return space;
+    if (!from.empty()) to.splice(to.begin(), from, from.begin());
   }
 
   const int device_;
+  int64_t chunk_bytes_;
   std::unique_ptr<DeviceGraph<Offset>> graph_;
-  std::unique_ptr<Workspace> idle_;
+  std::list<Workspace> idle_;
   std::mutex mutex_;
 };
 

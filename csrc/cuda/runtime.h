@@ -48,6 +48,9 @@ class DeviceScope {
 struct CudaRuntime {
   using Scope = DeviceScope;
 
+  // For a thread that ends with its work, and so has no GPU to go back to.
+  static void select(int device) { check(cudaSetDevice(device), "cudaSetDevice"); }
+
   static int64_t free_bytes() {
     size_t free = 0, total = 0;
     check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");

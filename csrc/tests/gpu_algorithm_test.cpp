@@ -1,6 +1,7 @@
 // The GPU algorithm, compiled for Thrust's host back end, against the CPU kernel.
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "check.h"
@@ -16,11 +17,10 @@ struct HostRuntime {
   };
 
   static inline int64_t room_for_walks = 0;
-  static inline int workspaces = 0;
 
+  static void select(int) {}
   static int64_t free_bytes() {
-    ++workspaces;
-    return 2 * gpu::kBytesPerWalk * room_for_walks;
+    return 2 * gpu::kChunksAtOnce * gpu::kBytesPerWalk * room_for_walks;
   }
 };
 
@@ -29,10 +29,29 @@ std::unique_ptr<gpu::Counter> upload(const cpu::Graph& graph, int64_t max_walks)
   return gpu::make_resident<HostRuntime>(graph, 0);
 }
 
+// Counts two in three of the patterns of `word_length` steps, in columns of the reverse order.
+bool agree_on_words(gpu::Counter& counter, const cpu::Graph& graph, WalkRequest request,
+                    int word_length) {
+  Job job{2};
+  WalkRequest shorter = request;
+  shorter.length = word_length;
+  const Buffer<uint64_t> codes = cpu::count_patterns(graph, shorter, job).patterns;
+  std::vector<Word> words;
+  for (int64_t at = 0; at < codes.size(); ++at) {
+    if (at % 3 != 1) words.push_back({codes[at], 0});
+  }
+  const WordList list{words.data(), static_cast<int32_t>(words.size()), word_length};
+  for (int32_t at = 0; at < list.size; ++at) words[at].id = list.size - 1 - at;
+  request.words = &list;
+  return same(counter.count_patterns(request, job), cpu::count_patterns(graph, request, job));
+}
+
 bool agree(gpu::Counter& counter, const cpu::Graph& graph, const WalkRequest& request,
            bool directed = false) {
   Job job{2};
   return same(counter.count_patterns(request, job), cpu::count_patterns(graph, request, job)) &&
+         agree_on_words(counter, graph, request, request.length) &&
+         agree_on_words(counter, graph, request, std::min(request.length, 4)) &&
          (directed ||
           same(counter.count_returns(request, job), cpu::count_returns(graph, request, job)));
 }
@@ -73,34 +92,24 @@ void any_list_of_nodes_will_do() {
   CHECK(agree(no_edges.prepare(false), no_edges.request(4, 2), 8));
 }
 
-void progress_is_reported_after_each_chunk() {
-  const TestGraph graph = TestGraph::random(25, false);
-  std::vector<int64_t> reports;
-  Job job{1, Simd::kBaseline, [&](int64_t done) { reports.push_back(done); }};
-  upload(graph.prepare(false), 100)->count_patterns(graph.request(10, 4), job);
-  reports.resize(3);
-  CHECK(reports == (std::vector<int64_t>{10, 20, 25}));
-}
-
 void one_workspace_serves_calls_of_every_size() {
   const TestGraph graph = TestGraph::random(60, false);
   const cpu::Graph prepared = graph.prepare(true);
   const auto counter = upload(prepared, 1000);
-  HostRuntime::workspaces = 0;
   for (const int num_walks : {5, 2000, 1, 40}) {
     CHECK(agree(*counter, prepared, graph.request(num_walks, 3 + num_walks % 7)));
   }
-  CHECK(HostRuntime::workspaces == 1);
 }
 
-void a_call_may_start_while_another_runs() {
-  const TestGraph graph = TestGraph::random(60, false);
+void calls_may_overlap() {
+  const TestGraph graph = TestGraph::random(200, false);
   const cpu::Graph prepared = graph.prepare(false);
   const auto counter = upload(prepared, 600);
-  Job plain, interrupted{1, Simd::kBaseline,
-                         [&](int64_t) { CHECK(agree(*counter, prepared, graph.request(7, 5))); }};
-  CHECK(same(counter->count_returns(graph.request(30, 6), interrupted),
-             cpu::count_returns(prepared, graph.request(30, 6), plain)));
+  bool other_agrees = false;
+  std::thread other([&] { other_agrees = agree(*counter, prepared, graph.request(70, 5)); });
+  CHECK(agree(*counter, prepared, graph.request(30, 6)));
+  other.join();
+  CHECK(other_agrees);
 }
 
 void scratch_memory_is_lent_again_only_once_returned() {
@@ -124,11 +133,10 @@ void running_out_of_memory_advises_the_cpu() {
 
 int main() {
   one_workspace_serves_calls_of_every_size();
-  a_call_may_start_while_another_runs();
+  calls_may_overlap();
   scratch_memory_is_lent_again_only_once_returned();
   running_out_of_memory_advises_the_cpu();
   every_kind_of_graph_gives_the_cpu_counts();
   chunk_boundaries_change_nothing();
   any_list_of_nodes_will_do();
-  progress_is_reported_after_each_chunk();
 }

@@ -6,14 +6,12 @@ import scipy.sparse as sp
 
 from stone import walk
 from stone.graph import Graph
-from stone.linalg.products import multiply
-from stone.linalg.rows import Matrix, blocks
+from stone.linalg.rows import blocks
 from stone.runtime import distributed
 from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 
 _STEPS_AT_ONCE = 2**26  # bounds the memory that the counts of one chunk of nodes take
-_FEW_WORDS = 64  # up to here, a dense map from patterns to words is small and the faster
 _RAW_STEPS_AT_ONCE = 2**22  # the ablations hold their walks in memory
 
 
@@ -48,29 +46,24 @@ class WordCounter:
         totals = totals.sort_values(ascending=False, kind="stable").iloc[:most]
         return totals.index[totals >= rarest * totals.iloc[0]].to_numpy(np.uint64)
 
-    def count(self, nodes: np.ndarray, vocabulary: np.ndarray) -> Matrix:
-        """The (nodes, vocabulary) float32 counts: dense for windows, which are few."""
+    def count(self, nodes: np.ndarray, vocabulary: np.ndarray) -> sp.csr_array:
+        """The (nodes, vocabulary) float32 counts."""
         parts = [self._count(nodes[p], vocabulary) for p in blocks(len(nodes), self.chunk_size)]
-        if self._settings.uses_windows:
-            return np.vstack([np.empty((0, len(vocabulary)), np.float32), *parts])
-        return sp.vstack([sp.csr_array((0, len(vocabulary)), dtype=np.float32), *parts], "csr")
+        empty = sp.csr_array((0, len(vocabulary)), dtype=np.float32)
+        return sp.vstack([empty, *parts], "csr", np.float32)
 
-    def _count(self, nodes: np.ndarray, vocabulary: np.ndarray) -> Matrix:
+    def _count(self, nodes: np.ndarray, vocabulary: np.ndarray) -> sp.csr_array:
+        settings = self._settings
+        if settings.words == "patterns":
+            word_length = settings.word_length if settings.uses_windows else None
+            return self._walker.count_words(
+                nodes, settings.num_walks, settings.length, vocabulary, word_length
+            )
         found = self._sample(nodes)
-        sources, keys = self._words_in(found.patterns)
-        columns = pd.Index(vocabulary).get_indexer(keys)
-        known = columns >= 0
-        entries = np.ones(np.count_nonzero(known), np.float32), (sources[known], columns[known])
-        to_words = sp.csr_array(entries, shape=(len(found.patterns), len(vocabulary)))
-        counts = sp.csr_array(
-            (found.counts.data.astype(np.float32), found.counts.indices, found.counts.indptr),
-            shape=found.counts.shape,
-        )
-        if not self._settings.uses_windows:
-            return counts @ to_words
-        if len(vocabulary) > _FEW_WORDS:
-            return (counts @ to_words).toarray()
-        return multiply(counts, to_words.toarray(), self._threads)
+        columns = pd.Index(vocabulary).get_indexer(found.patterns)
+        known = np.flatnonzero(columns >= 0)
+        entries = np.ones(len(known), np.int32), (known, columns[known])
+        return found.counts @ sp.csr_array(entries, shape=(len(columns), len(vocabulary)))
 
     def _words_in(self, patterns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each word in ``patterns``: the position of the pattern that holds it, and its key."""

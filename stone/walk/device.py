@@ -84,5 +84,8 @@ def _sample_counts(on_gpu: bool) -> list[np.ndarray]:
         walker = prepare(directed, *variant)
         for length in (10, core.MAX_LENGTH):
             arrays += walker.count(nodes, 100, length, lambda nodes_done: None)
+            arrays += walker.count(
+                nodes, 100, length, lambda nodes_done: None, arrays[-1][::2].copy()
+            )
         arrays.append(prepare(undirected, *variant).returns(nodes, 100, 8, lambda nodes_done: None))
     return arrays

@@ -30,6 +30,10 @@ SAMPLED_WALKS = 2**17
 BYTES_PER_CELL = 16  # a column and a count, held twice while the matrix is assembled
 
 
+def _unheeded(nodes_done: int) -> None:
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class PatternCounts:
     """How often each node's walks showed each pattern (the paper's Y)."""
@@ -43,7 +47,7 @@ class Walker:
 
     Steps follow out-edges, in proportion to their weights if there are any. In every method,
     ``nodes`` holds positions in ``graph.ids``, or is None for all of them. ``device`` is where
-    ``count`` and ``returns`` run; the other methods use the CPU.
+    ``count``, ``count_words`` and ``returns`` run; the other methods use the CPU.
     """
 
     def __init__(
@@ -60,23 +64,33 @@ class Walker:
         nodes: ArrayLike | None,
         num_walks: int,
         length: int,
-        progress: Callable[[int], object] = lambda nodes_done: None,
+        progress: Callable[[int], object] = _unheeded,
     ) -> PatternCounts:
         """Count the patterns of ``num_walks`` walks of ``length`` steps from each node.
 
         A long call passes the number of finished nodes to ``progress`` now and then.
         """
+        return self._count(self._positions(nodes), num_walks, length, progress)
+
+    def count_words(
+        self,
+        nodes: ArrayLike | None,
+        num_walks: int,
+        length: int,
+        words: ArrayLike,
+        word_length: int | None = None,
+    ) -> sp.csr_array:
+        """Count only the patterns whose codes are ``words``: int32 (nodes, words), canonical.
+
+        With ``word_length``, they are looked for in each stretch of that many steps of a walk.
+
+        >>> pair = Walker(sp.csr_array([[0, 1], [1, 0]]))
+        >>> pair.count_words([0], 5, 3, [encode([0, 1, 2]), encode([0, 1, 0])], 2).toarray()
+        array([[ 0, 10]], dtype=int32)
+        """
+        codes = _integers("words", words, ndim=1).view(np.uint64)
         positions = self._positions(nodes)
-        if len(positions) * core.check_num_walks(num_walks) > MANY_WALKS:
-            self._require_room_for_counts(positions, num_walks, length)
-        indptr, columns, counts, patterns = self._kernel.count(
-            positions, num_walks, length, progress
-        )
-        if len(columns) <= np.iinfo(np.int32).max:
-            indptr = indptr.astype(np.int32)  # or scipy would widen the columns to match
-        matrix = sp.csr_array((counts, columns, indptr), shape=(len(indptr) - 1, len(patterns)))
-        matrix.has_canonical_format = True
-        return PatternCounts(matrix, patterns)
+        return self._count(positions, num_walks, length, _unheeded, codes, word_length).counts
 
     def walks(self, nodes: ArrayLike | None, num_walks: int, length: int) -> np.ndarray:
         """The walks that ``count`` counts: int32 (nodes, num_walks, length + 1).
@@ -93,7 +107,7 @@ class Walker:
         nodes: ArrayLike | None,
         num_walks: int,
         length: int,
-        progress: Callable[[int], object] = lambda nodes_done: None,
+        progress: Callable[[int], object] = _unheeded,
     ) -> np.ndarray:
         """Count the walks that first come back to their node at each step: (nodes, length + 1).
 
@@ -136,12 +150,29 @@ class Walker:
         """
         return self._kernel.sample_neighbours(self._positions(nodes), fanout, draw)
 
-    def _require_room_for_counts(self, positions: np.ndarray, num_walks: int, length: int) -> None:
-        """Estimate from a sample, since most rows hold far fewer patterns than walks."""
-        sample = positions[:: len(positions) * int(num_walks) // SAMPLED_WALKS]
-        cells_per_node = self.count(sample, num_walks, length).counts.nnz / len(sample)
-        needed = BYTES_PER_CELL * cells_per_node * len(positions)
-        require_memory(needed, "counting the patterns", "lower num_walks or length")
+    def _count(
+        self,
+        positions: np.ndarray,
+        num_walks: int,
+        length: int,
+        progress: Callable[[int], object],
+        words: np.ndarray | None = None,
+        word_length: int | None = None,
+    ) -> PatternCounts:
+        if (walks := len(positions) * core.check_num_walks(num_walks)) > MANY_WALKS:
+            # From a sample, since most rows hold far fewer patterns than walks.
+            sample = positions[:: walks // SAMPLED_WALKS]
+            found = self._count(sample, num_walks, length, _unheeded, words, word_length)
+            needed = BYTES_PER_CELL * found.counts.nnz / len(sample) * len(positions)
+            require_memory(needed, "counting the patterns", "lower num_walks or length")
+        indptr, columns, counts, patterns = self._kernel.count(
+            positions, num_walks, length, progress, words, word_length
+        )
+        if len(columns) <= np.iinfo(np.int32).max:
+            indptr = indptr.astype(np.int32)  # or scipy would widen the columns to match
+        matrix = sp.csr_array((counts, columns, indptr), shape=(len(indptr) - 1, len(patterns)))
+        matrix.has_canonical_format = True
+        return PatternCounts(matrix, patterns)
 
     def _positions(self, nodes: ArrayLike | None) -> np.ndarray:
         return np.arange(self._num_nodes) if nodes is None else _integers("nodes", nodes, ndim=1)

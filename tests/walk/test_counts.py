@@ -1,11 +1,12 @@
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from stone import walk
+from stone import StoneError, walk
 from stone.graph import Graph
 from stone.graph.convert import as_graph
 from stone.runtime.native import core
@@ -44,6 +45,50 @@ def test_count_counts_the_walks_that_walks_returns(medium, device, length):
     for row, node in enumerate(nodes):
         assert (walks[row, :, 0] == node).all()
         assert row_of(found, row) == Counter(map(anonymise, walks[row].tolist()))
+
+
+@pytest.mark.parametrize(("length", "steps"), [(10, 1), (10, 4), (10, 10), (14, 12), (19, 19)])
+def test_words_are_counted_in_each_stretch_of_the_walks(medium, device, length, steps):
+    walker, nodes = walk.Walker(medium, seed=3, device=device), [905, 0, 450, 899]
+    expected = [
+        Counter(
+            anonymise(path[first : first + steps + 1])
+            for path in paths
+            for first in range(length - steps + 1)
+            if path[first] >= 0
+        )
+        for paths in walker.walks(nodes, 60, length).tolist()
+    ]
+    seen = [word for word, _ in sum(expected, Counter()).most_common()]
+    words = [*seen[::2], (0, 1, 0, 1) * 5]
+    codes = np.array(list(map(walk.encode, dict.fromkeys(words))), np.uint64)
+    found = walker.count_words(nodes, 60, length, codes, steps)
+    assert sp.csr_array((found.data, found.indices, found.indptr)).has_canonical_format
+    assert found.toarray().tolist() == [[row[walk.decode(c)] for c in codes] for row in expected]
+
+
+def test_a_list_of_words_may_be_empty_but_not_repeat(medium, device):
+    walker = walk.Walker(medium, device=device)
+    assert walker.count_words([1, 2], 5, 4, []).shape == (2, 0)
+    with pytest.raises(StoneError, match="must not repeat"):
+        walker.count_words([1], 5, 4, [37, 5, 37])
+    with pytest.raises(StoneError, match="word_length must be an integer from 1 to 4"):
+        walker.count_words([1], 5, 4, [37], word_length=5)
+
+
+def test_a_job_of_many_chunks_matches_the_cpu_from_several_threads(device):
+    graph = as_graph(nx.powerlaw_cluster_graph(3000, 3, 0.3, seed=0))
+    walks = 8000 if device == "cuda" else 20
+
+    def everything(walker):
+        found = walker.count(None, walks, 6)
+        words = walker.count_words(None, walks, 6, found.patterns[::2])
+        return [found.counts.toarray(), words.toarray(), walker.returns(None, walks, 6)]
+
+    expected, shared = everything(walk.Walker(graph)), walk.Walker(graph, device=device)
+    with ThreadPoolExecutor(3) as pool:
+        for found in pool.map(everything, [shared] * 3):
+            assert all(map(np.array_equal, found, expected))
 
 
 def test_walks_follow_edges_and_end_only_at_dead_ends(medium):
