@@ -1,17 +1,15 @@
 """What a graph's edges say about its features, beyond what chance would."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stone.features.smoothing import smoothed, step_matrix
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, principal_axes
-from stone.linalg.products import NeighbourMean
-from stone.linalg.rows import blocks
-from stone.nn.multiview import OWN_SHARE
+from stone.linalg.products import multiply
 
-_LEADING, _COMPARED = 16, 64  # components on which agreement and spread are measured
+_LEADING, COMPARED = 16, 64  # components on which agreement and spread are measured
 _AGREEMENT_RANGE = (0.1, 0.3)  # below it neighbours say little about a node, and above it much
 _STEPS = 4
 _MARGIN = 1.25  # by which an axis must beat chance
@@ -31,40 +29,24 @@ def weigh_evidence(
     ``reduced`` holds centred principal components. This is parallel analysis: averaging leaves
     more variance along some axes if neighbours share features, or if the graph has communities.
     """
-    mean, linked = NeighbourMean(graph, threads), sample[graph.degrees[sample] > 0]
-    own, around = reduced[linked, :_LEADING], mean(reduced[:, :_LEADING])[linked]
+    linked, leading = sample[graph.degrees[sample] > 0], reduced[:, :_LEADING]
+    own, around = leading[linked], multiply(step_matrix(graph)[linked], leading, threads)
     agreement = (own * around).sum() / max((own * own).sum(), 1e-12)
     likeness = float(np.interp(agreement, _AGREEMENT_RANGE, (0, 1)))
     if likeness == 1 or not reduced.shape[1]:
         return Evidence(likeness)  # the count would change nothing
 
-    real, chance = (
-        principal_axes(
-            covariance_of(smoothed(reduced[:, :_COMPARED], step, _STEPS, sample)), _COMPARED
-        )[1]
-        for step in (mean, NeighbourMean(_rewired(graph, seed), threads))
-    )
+    def spread(over: Graph) -> np.ndarray:
+        width = min(reduced.shape[1], COMPARED)
+        rows = smoothed(lambda slab: reduced[:, slab], width, over, _STEPS, sample, threads)
+        return principal_axes(covariance_of(rows), COMPARED)[1]
+
+    real, chance = spread(graph), spread(_rewired(graph, seed))
     ratios = np.square(real[: len(chance)] / chance[: len(real)])
     # In a sparse graph, short cycles raise every axis alike, which describes no region of it.
     last = ratios[len(ratios) * 3 // 4 :].mean() if len(ratios) else 1
     usual = np.clip(last, 1, 1 + 3 * len(linked) / max(graph.degrees[linked].sum(), 1))
     return Evidence(likeness, int(np.count_nonzero(ratios > _MARGIN * usual)))
-
-
-def smoothed(
-    values: np.ndarray, mean: Callable, steps: int, rows: np.ndarray, factors: np.ndarray | int = 1
-) -> np.ndarray:
-    """These ``rows`` of ``factors × values``, after the untrained network's averaging."""
-    parts = [values[rows, :0]]
-    for columns in blocks(values.shape[1], 32):  # a few at a time, to bound memory
-        part = values[:, columns] * factors
-        for _ in range(steps):
-            around = mean(part)
-            around *= 1 - OWN_SHARE
-            part *= OWN_SHARE
-            part += around
-        parts.append(part[rows])
-    return np.hstack(parts)
 
 
 def _rewired(graph: Graph, seed: int) -> Graph:

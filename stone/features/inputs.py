@@ -1,20 +1,20 @@
 """From a graph to the network's inputs, and from its output to the embedding."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
 from stone.base import State, prefixed, under
 from stone.errors import StoneError
 from stone.features import sources
 from stone.features.encoding import Encoding, fit_encoding
-from stone.features.evidence import Evidence, weigh_evidence
+from stone.features.evidence import COMPARED, Evidence, weigh_evidence
 from stone.features.kept import KeptMap, fit_kept, gather_parts, region_part
 from stone.features.position import fingerprint, positions
-from stone.features.reduction import damping, feature_axes, reduce_rows, smoothed_axes
+from stone.features.reduction import Scaled, damping, feature_axes, smoothed_axes
 from stone.features.scaling import Scaling, fit_scaling, fitting_rows
 from stone.features.shares import Shares, choose_shares, region_count, tightness
 from stone.graph import Graph
@@ -74,15 +74,18 @@ class InputMap:
         if settings.feature_scaling == "balanced" and source != "position":
             indicators = self.encoding.indicators if self.encoding and self.columns is None else 0
             self.scaling = fit_scaling(features, sample, indicators)
-        if settings.reduce_to is None:
-            self.shares = choose_shares(settings, source, features.shape[1], Evidence(1))
+        prepared = self._prepared(features, settings)
+        if isinstance(prepared, Scaled):
+            seen = self._scale(features[sample], settings)
+            del features
+            self._fit_reduction(heard, prepared, seen, sample, settings)
         else:
-            self._fit_reduction(heard, features, sample, settings, settings.reduce_to)
-        return self, self._inputs(graph, heard, features, structure, settings, sample)
+            self.shares = choose_shares(settings, source, features.shape[1], Evidence(1))
+        return self, self._inputs(graph, heard, prepared, structure, settings, sample)
 
     def apply(self, graph: Graph, structure: Analysis | None, settings: NetworkSettings) -> Inputs:
-        features = self._raw(graph, structure, settings)
-        return self._inputs(graph, _heard(graph, settings), features, structure, settings)
+        prepared = self._prepared(self._raw(graph, structure, settings), settings)
+        return self._inputs(graph, _heard(graph, settings), prepared, structure, settings)
 
     def check(self, graph: Graph, settings: NetworkSettings) -> None:
         """Refuse a graph that the model does not apply to, before any work is done."""
@@ -118,38 +121,41 @@ class InputMap:
         if self.scaling:
             return self.scaling(features)
         if settings.feature_scaling == "rows":
+            from sklearn.preprocessing import normalize
+
             return normalize(features.astype(np.float64), copy=False).astype(np.float32)
         return features.copy()
 
-    def _project(
-        self, features: Matrix, settings: NetworkSettings, axes: Any, offset: Any
-    ) -> np.ndarray:
-        threads = resolve_threads(settings.threads)
-        return reduce_rows(
-            features, lambda rows: self._scale(rows, settings), axes, offset, threads
-        )
+    def _prepared(self, features: Matrix, settings: NetworkSettings) -> Matrix | Scaled:
+        """The network's input itself or, where that is a reduction, what it is made from."""
+        if settings.reduce_to is None:
+            return self._scale(features, settings)
+        scale = partial(self._scale, settings=settings)
+        return Scaled(features, scale, resolve_threads(settings.threads))
 
     def _fit_reduction(
         self,
         graph: Graph,
-        features: Matrix,
+        scaled: Scaled,
+        seen: Matrix,
         sample: np.ndarray,
         settings: NetworkSettings,
-        reduce_to: int,
     ) -> None:
+        """``seen`` holds the ``sample``'s scaled features."""
+        reduce_to, threads = settings.reduce_to or 0, resolve_threads(settings.threads)
         width = max(reduce_to, settings.dim)
-        scaled = self._scale(features[sample], settings)
-        axes, offset = feature_axes(scaled, width + reduce_to, settings.seed)
-        reduced = self._project(features, settings, axes, offset)
-        rank, threads = reduced.shape[1], resolve_threads(settings.threads)
+        axes, offset, deviations = feature_axes(seen, width + reduce_to, settings.seed, threads)
+        reduced, rank = scaled.reduced(axes, offset), len(offset)
         if self.encoding:
-            evidence = weigh_evidence(reduced, graph, sample, settings.seed, threads)
+            evidence = weigh_evidence(
+                reduced(slice(COMPARED)), graph, sample, settings.seed, threads
+            )
         else:  # stand-ins say nothing of how alike neighbours are, and positions are so by design
             evidence = Evidence(float(self.source == "position"))
         self.shares = choose_shares(settings, self.source, rank, evidence)
         width, tight = min(width, max(rank, 1)), tightness(settings.dim)
-        rotation = smoothed_axes(reduced, graph, sample, width, self.shares, tight, threads)
-        spread = np.sqrt(np.square(reduced[sample] @ rotation).sum(axis=1).mean())
+        rotation = smoothed_axes(reduced, rank, graph, sample, width, self.shares, tight, threads)
+        spread = np.linalg.norm(deviations[:, None] * rotation)  # of the sample, on these axes
         self.own = min(rank, settings.dim) if self.encoding and settings.own_share else 0
         both = np.hstack([rotation / max(spread, 1e-6), np.eye(rank, self.own)], dtype=np.float32)
         self.axes, self.offset = axes @ both, offset @ both
@@ -158,20 +164,22 @@ class InputMap:
         self,
         graph: Graph,
         heard: Graph,
-        features: Matrix,
+        prepared: Matrix | Scaled,
         structure: Analysis | None,
         settings: NetworkSettings,
         sample: np.ndarray | None = None,
     ) -> Inputs:
         """With a ``sample`` of the nodes, this also learns what to keep."""
-        if self.axes is None:
-            view, own = self._scale(features, settings), None
-        else:
-            view, own = np.hsplit(
-                self._project(features, settings, self.axes, self.offset),
-                [self.axes.shape[1] - self.own],
-            )
-            view, own = view * damping(heard, self.shares.damping), own.copy() if self.own else None
+        view: Any = prepared
+        own = None
+        if isinstance(prepared, Scaled):
+            assert self.axes is not None and self.offset is not None
+            cut = len(self.offset) - self.own
+            columns = prepared.reduced(self.axes, self.offset)
+            view = np.ascontiguousarray(columns(slice(cut)))
+            own = np.ascontiguousarray(columns(slice(cut, None))) if self.own else None
+            if self.shares.damping:
+                view *= damping(heard, self.shares.damping)
         if sample is None:
             keeps_structure = self.kept is not None and "structure" in self.kept.axes
             regions = self.kept is not None and self.kept.reads_regions
@@ -188,7 +196,7 @@ class InputMap:
             rows = {name: part[sample] for name, part in parts.items()}
             self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed)
         spare = graph.num_nodes, settings.dim - self.shares.context
-        kept = self.kept(parts) if self.kept else np.zeros(spare, np.float32)
+        kept = self.kept(parts, threads) if self.kept else np.zeros(spare, np.float32)
         if not (structure and structure.roles):
             return Inputs(heard, [view], None, kept)
         views = _with_structural_view(view, structure.roles, embedded, settings)

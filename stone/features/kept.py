@@ -6,12 +6,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from stone.base import prefixed, under
-from stone.features.evidence import smoothed
+from stone.features.reduction import for_blocks
 from stone.features.shares import Shares, is_narrow, region_count, spare_likeness
+from stone.features.smoothing import smoothed, step_matrix
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, principal_axes, unit_rows, with_width
-from stone.linalg.products import NeighbourMean, multiply, step_chances
-from stone.linalg.rows import blocks
+from stone.linalg.products import multiply
 
 Parts = dict[str, np.ndarray]  # each (nodes, columns)
 
@@ -21,7 +21,6 @@ _LEAST_REGION_COSINE = 0.1  # regions are broad, so that a few labels reach them
 _REGION_AXES, _REGION_STEPS = 64, 4
 _MOST_EQUALISED = 64  # columns of equal weight; a wider table's last axes are noise
 _LANDMARK_ROUNDS = 3
-_ROWS_AT_ONCE = 2**13
 
 
 def gather_parts(
@@ -39,21 +38,22 @@ def gather_parts(
     """
     parts = {"own": own, "structure": structure}
     if own is not None and hops:
-        step = _steps(heard)
+        step = step_matrix(heard)
         parts["first"] = first = multiply(step, own, threads)
         parts["second"] = multiply(step, first, threads)
         if graph.directed and not heard.directed:
             incoming = sp.csr_array(graph.adjacency().T)
             turned = Graph(incoming.indptr, incoming.indices, graph.ids, incoming.data, True)
-            parts["first"] = multiply(_steps(graph), own, threads)
-            parts["incoming"] = multiply(_steps(turned), own, threads)
+            parts["first"] = multiply(step_matrix(graph), own, threads)
+            parts["incoming"] = multiply(step_matrix(turned), own, threads)
     return {name: part for name in sorted(parts) if (part := parts[name]) is not None}
 
 
 def region_part(view: np.ndarray, heard: Graph, threads: int) -> Parts:
     """The leading axes of the network's input, smoothed. Only landmarks read this part."""
-    mean, everyone = NeighbourMean(heard, threads), np.arange(heard.num_nodes)
-    return {"region": smoothed(view[:, :_REGION_AXES], mean, _REGION_STEPS, everyone)}
+    width, everyone = min(view.shape[1], _REGION_AXES), np.arange(heard.num_nodes)
+    region = smoothed(lambda slab: view[:, slab], width, heard, _REGION_STEPS, everyone, threads)
+    return {"region": region}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +74,19 @@ class KeptMap:
     def reads_regions(self) -> bool:
         return "region" in self.whiteners
 
-    def __call__(self, parts: Parts) -> np.ndarray:
+    def __call__(self, parts: Parts, threads: int) -> np.ndarray:
         count, linear = len(next(iter(parts.values()))), len(self.offset)
         kept = np.empty((count, linear + len(self.landmarks)), np.float32)
-        for rows in blocks(count, _ROWS_AT_ONCE):
+
+        def fill(rows: slice) -> None:
             block = {name: part[rows] for name, part in parts.items()}
             mapped = sum(block[name] @ self.axes[name] for name in sorted(self.axes))
             kept[rows, :linear] = mapped - self.offset
             if len(self.landmarks):
                 responses = _responses(block, self.whiteners, self.landmarks)
                 kept[rows, linear:] = (responses - self.spare[0]) * self.spare[1]
+
+        for_blocks(fill, count, threads, "kept part")
         return kept
 
     @classmethod
@@ -131,11 +134,6 @@ def fit_kept(parts: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
     return KeptMap(
         by_part, offset, whiteners, landmarks, np.array([responses.mean(axis=0), factors], "f4")
     )
-
-
-def _steps(graph: Graph) -> sp.csr_array:
-    """One step of a walk. A node with no neighbour gets zeros, which is the features' mean."""
-    return sp.csr_array((step_chances(graph), graph.indices, graph.indptr), (graph.num_nodes,) * 2)
 
 
 def _scales(sample: Parts, shares: Shares, dim: int) -> Parts:

@@ -105,10 +105,11 @@ def fitting_rows(features: Matrix, seed: int) -> np.ndarray:
     sample = sample_rows(np.arange(features.shape[0]), seed)
     if len(sample) == features.shape[0]:
         return sample
-    low, high = _ranges(features, sample)
-    lowest, highest = _ranges(features, np.arange(features.shape[0]))
-    missed = np.flatnonzero((low == high) & (lowest < highest))[:_MOST_RARE_COLUMNS]
-    columns = features[:, missed].tocsc() if sp.issparse(features) else None  # type: ignore[union-attr]
+    low, high = _ranges(features, sample, np.arange(features.shape[1]))
+    flat = np.flatnonzero(low == high)
+    lowest, highest = _ranges(features, np.arange(features.shape[0] * bool(len(flat))), flat)
+    missed = flat[lowest < highest][:_MOST_RARE_COLUMNS]
+    columns = features[:, missed].tocsc() if sp.issparse(features) and len(missed) else None  # type: ignore[union-attr]
     for position, column in enumerate(missed):
         values = features[:, column] if columns is None else columns[:, [position]].toarray()
         sample = np.union1d(sample, np.flatnonzero(values != low[column])[:_ROWS_PER_RARE_COLUMN])
@@ -177,11 +178,14 @@ def _typical_sizes(features: Matrix, is_count: np.ndarray, present: np.ndarray) 
     return np.exp(logs / np.maximum(present, 1))
 
 
-def _ranges(features: Matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ranges(
+    features: Matrix, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     size = _rows_at_once(features.shape[1]) if isinstance(features, np.ndarray) else 2**16
-    low, high = np.full(features.shape[1], np.inf), np.full(features.shape[1], -np.inf)
+    low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)
     for block in blocks(len(rows), size):
         part = features[rows[block]]
+        part = part if len(columns) == part.shape[1] else part[:, columns]
         low = np.minimum(low, dense(part.min(axis=0)).ravel())
         high = np.maximum(high, dense(part.max(axis=0)).ravel())
     return low, high

@@ -7,16 +7,17 @@ from weakref import WeakKeyDictionary
 import torch
 
 from stone.nn.backend import dgl
+from stone.runtime.native import core
 
-_MOST_REPEATED = 5_000_000  # edges × columns; DGL takes up to 1.5 times as long here, and 7 beyond
+_MOST_REPEATED = 200_000  # edges × columns; past it DGL takes several times as long
 
 
 def aggregate(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
     """``out[i] = Σ weights[e] · x[j]`` over the edges ``e = j → i`` of a DGL graph or block.
 
     ``x`` is (source nodes, D) and ``weights`` is (edges,). DGL does the sum, but for two cases
-    that take a torch sparse product: a GPU, which PyPI's build of DGL refuses, and a very large
-    sum, where DGL is slow because it needs the weights repeated across columns.
+    that take a sparse product: a GPU, which PyPI's build of DGL refuses, and a large sum, where DGL
+    is slow because it needs the weights repeated across columns.
     """
     if graph.num_edges() == 0:
         return x[:1].expand(graph.num_dst_nodes(), -1) * 0
@@ -27,6 +28,8 @@ def aggregate(graph: Any, x: torch.Tensor, weights: torch.Tensor) -> torch.Tenso
 
 def weight_totals(graph: Any, weights: torch.Tensor) -> torch.Tensor:
     """Each destination node's sum of ``weights``, on any device."""
+    if weights.device == graph.device and graph.num_edges():
+        return dgl.ops.copy_e_sum(graph, weights)
     return aggregate(graph, weights.new_ones(graph.num_src_nodes(), 1), weights)[:, 0]
 
 
@@ -37,7 +40,7 @@ def csr_tensor(indptr: Any, indices: Any, values: Any, columns: int) -> torch.Te
         return torch.sparse_csr_tensor(indptr, indices, values, shape, check_invariants=False)
 
 
-Layout = list[torch.Tensor]  # offsets, neighbours and edge ids
+Layout = tuple[torch.Tensor, torch.Tensor, torch.Tensor | None]  # offsets, neighbours, edge ids
 _uploaded: WeakKeyDictionary[Any, dict[tuple, tuple[torch.Tensor, Layout]]] = WeakKeyDictionary()
 
 
@@ -47,15 +50,20 @@ def _layout(graph: Any, form: str, device: torch.device) -> Layout:
     known = _uploaded.setdefault(graph, {})
     # DGL gives a changed graph new arrays. Holding the old one keeps its address from being reused.
     if (form, device) not in known or known[form, device][0].data_ptr() != indptr.data_ptr():
-        # DGL returns no edge ids when they are already in order.
-        parts = indptr, indices, edge_ids if len(edge_ids) else torch.arange(len(indices))
-        known[form, device] = indptr, [part.to(device) for part in parts]
+        in_order = form == "csc" and bool((edge_ids[1:] > edge_ids[:-1]).all())
+        order = None if in_order or not len(edge_ids) else edge_ids.to(device)
+        known[form, device] = indptr, (indptr.to(device), indices.to(device), order)
     return known[form, device][1]
 
 
 def _product(layout: Layout, x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
     indptr, indices, edge_ids = layout
-    return csr_tensor(indptr, indices, weights.index_select(0, edge_ids), len(x)) @ x
+    values = weights if edge_ids is None else weights.index_select(0, edge_ids)
+    if x.device.type != "cpu" or x.dtype != torch.float32 or len(x) >= 2**31:
+        return csr_tensor(indptr, indices, values, len(x)) @ x
+    parts = indptr.long(), indices.int(), values.float(), x  # the kernel is twice as fast as torch
+    arrays = (part.detach().contiguous().numpy() for part in parts)
+    return torch.from_numpy(core.multiply(*arrays, torch.get_num_threads()))  # type: ignore[call-arg,arg-type]
 
 
 class _SparseProduct(torch.autograd.Function):

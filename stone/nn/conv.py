@@ -24,11 +24,11 @@ def topic_weights(
     """
     if graph.num_edges() == 0:
         return torch.empty(0)
-    similarity = dgl.ops.u_dot_v(graph, *_source_and_destination(graph, node_topics))[:, 0]
-    plain = torch.ones_like(similarity) if edge_weight is None else edge_weight
-    weights = similarity * plain
+    similarity = dgl.ops.u_dot_v(graph, *source_and_destination(graph, node_topics))[:, 0]
+    weights = similarity if edge_weight is None else similarity * edge_weight
     totals = weight_totals(graph, weights)
-    if (vanishing := totals.abs() < 1e-9).any():
+    if (vanishing := (totals.abs() < 1e-9) & (graph.in_degrees() > 0)).any():
+        plain = torch.ones_like(similarity) if edge_weight is None else edge_weight
         weights = weights + dgl.ops.e_mul_v(graph, plain, vanishing.to(plain.dtype))
         totals = weight_totals(graph, weights)
     return dgl.ops.e_mul_v(graph, weights, torch.where(totals.abs() > 1e-30, 1 / totals, 0))
@@ -67,24 +67,38 @@ class TopicConv(nn.Module):
     ) -> torch.Tensor:
         """``feat`` is (source nodes, in), dense or sparse CSR, or a (source, destination) pair."""
         count, width = graph.num_dst_nodes(), len(self.bias)
-        if edge_weight is None:
-            edge_weight = 1 / graph.in_degrees()[graph.edges()[1]].to(self.bias)
         if not isinstance(feat, tuple) and feat.is_sparse_csr:
             # One product serves both terms: a sparse tensor cannot be sliced.
             projected = project(feat, torch.cat([self.own, self.neighbour], dim=1))
-            own = projected[:count, :width]
-            around = aggregate(graph, projected[:, width:].contiguous(), edge_weight)
-        else:
-            source, destination = _source_and_destination(graph, feat)
-            own = project(destination, self.own)
-            narrows = source.shape[1] > width and len(source) < 2 * count
-            if narrows or source.is_sparse_csr:
-                around = aggregate(graph, project(source, self.neighbour), edge_weight)
-            else:
-                around = aggregate(graph, source, edge_weight) @ self.neighbour
+            around = self.average(graph, projected[:, width:].contiguous(), edge_weight)
+            return projected[:count, :width] + around + self.bias
+        source, destination = source_and_destination(graph, feat)
+        if source.is_sparse_csr or (source.shape[1] > width and len(source) < 2 * count):
+            return self.receive(graph, (self.send(source), destination), edge_weight)
+        own = project(destination, self.own) + self.bias
+        return torch.addmm(own, self.average(graph, source, edge_weight), self.neighbour)
+
+    def send(self, source: torch.Tensor) -> torch.Tensor:
+        """``W_neighbour hⱼ``, which blocks that share their source nodes need only once."""
+        return project(source, self.neighbour)
+
+    def receive(
+        self, graph: Any, feat: tuple[torch.Tensor, torch.Tensor], edge_weight: torch.Tensor | None
+    ) -> torch.Tensor:
+        """``forward``, for a pair whose sources have been through ``send``."""
+        own = project(feat[1], self.own)
+        return own.add_(self.average(graph, feat[0], edge_weight)).add_(self.bias)
+
+    def average(
+        self, graph: Any, source: torch.Tensor, edge_weight: torch.Tensor | None
+    ) -> torch.Tensor:
+        """``Σⱼ w_ij hⱼ``, with no learned weight."""
+        if edge_weight is None:
+            edge_weight = 1 / graph.in_degrees()[graph.edges()[1]].to(self.bias)
+        around = aggregate(graph, source, edge_weight)
         if self.aggregator == "mean":
-            around = around / graph.in_degrees().clamp(min=1).to(around)[:, None]
-        return own + around + self.bias
+            return around / graph.in_degrees().clamp(min=1).to(around)[:, None]
+        return around
 
     def start_as_smoothing(self, own_share: float) -> None:
         """Become a weighted mean of a node and its neighbours, on the leading input columns."""
@@ -93,6 +107,6 @@ class TopicConv(nn.Module):
             nn.init.eye_(self.neighbour).mul_(1 - own_share)
 
 
-def _source_and_destination(graph: Any, feat: Features) -> tuple[torch.Tensor, torch.Tensor]:
+def source_and_destination(graph: Any, feat: Features) -> tuple[torch.Tensor, torch.Tensor]:
     # A block lists its destination nodes first among its sources.
     return feat if isinstance(feat, tuple) else (feat, feat[: graph.num_dst_nodes()])

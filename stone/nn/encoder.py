@@ -19,9 +19,16 @@ class View(nn.Module):
         self.layers = nn.ModuleList(layers)
         self.activation = activation
 
-    def step(self, depth: int, graph: Any, feat: Features, edge_weight: Weights) -> torch.Tensor:
-        hidden = self.layers[depth](graph, feat, edge_weight=edge_weight).flatten(1)
-        last = depth == len(self.layers) - 1
+    def forward(
+        self, graphs: list[Any], feat: Features, weights: list[Weights], rows: torch.Tensor | None
+    ) -> torch.Tensor:
+        for depth, layer in enumerate(self.layers):
+            output = layer(graphs[depth], feat, edge_weight=weights[depth])
+            feat = hidden = self.activate(depth, output)
+        return hidden if rows is None else hidden.index_select(0, rows)
+
+    def activate(self, depth: int, output: torch.Tensor) -> torch.Tensor:
+        hidden, last = output.flatten(1), depth == len(self.layers) - 1
         return hidden if last or self.activation is None else self.activation(hidden)
 
 
@@ -45,22 +52,19 @@ class Encoder(nn.Module):
     def forward(
         self,
         graph: Any,
-        feats: Sequence[torch.Tensor],
+        feats: Sequence[Features],
         edge_weight: Weights | Sequence[Weights] = None,
+        rows: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """Embed the destination nodes from one input a view.
+        """Embed the destination nodes, or only these ``rows`` of them, from one input a view.
 
         ``graph`` and ``edge_weight`` are one graph and its weights, or lists with an entry a layer.
         """
         depth = len(self.views[0].layers)
         graphs = graph if isinstance(graph, list) else [graph] * depth
         weights = edge_weight if isinstance(edge_weight, list) else [edge_weight] * depth
-        outputs = []
-        for view, hidden in zip(self.views, feats, strict=True):
-            for layer in range(depth):
-                hidden = view.step(layer, graphs[layer], hidden, weights[layer])
-            outputs.append(hidden)
-        return self.fuse(outputs)
+        pairs = zip(self.views, feats, strict=True)
+        return self.fuse([view(graphs, feat, weights, rows) for view, feat in pairs])
 
     def fuse(self, outputs: list[torch.Tensor]) -> torch.Tensor:
         return outputs[0]

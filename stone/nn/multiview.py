@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from stone.nn.conv import TopicConv
 from stone.nn.encoder import Encoder, View, widths
+from stone.nn.linear_view import LinearView
 
 OWN_SHARE = 0.3  # of a node's own value in one step of smoothing
 
@@ -37,8 +38,9 @@ class MultiViewGCN(Encoder):
         def convs(width: int, between: int, out: int) -> list[TopicConv]:
             return [TopicConv(*size, aggregator) for size in widths(width, between, out, layers)]
 
+        feature_view: View
         if start_smoothed:
-            feature_view = View(convs(in_feats[0], out_feats, out_feats), None)
+            feature_view = LinearView(convs(in_feats[0], out_feats, out_feats))
         else:
             feature_view = View(convs(in_feats[0], hidden, out_feats), functional.relu)
         narrow = min(hidden, out_feats)
@@ -63,5 +65,7 @@ class MultiViewGCN(Encoder):
     def fuse(self, outputs: list[torch.Tensor]) -> torch.Tensor:
         if self.scale_views:
             outputs = [functional.normalize(output, eps=1e-6) for output in outputs]
-        fused = self.fusion(torch.tanh(torch.cat(outputs, dim=1)))  # (nodes, out)
+        # tanh x = 2 σ(2x) − 1. On AMD's processors torch's own tanh takes ten times as long.
+        squashed = torch.sigmoid(torch.cat(outputs, dim=1).mul_(2)).mul(2).sub_(1)
+        fused = self.fusion(squashed)  # (nodes, out)
         return fused + outputs[0] if self.skip else fused

@@ -18,8 +18,8 @@ from stone.runtime import distributed
 from stone.train.pairs import edge_keys, is_hidden
 from stone.walk import Walker
 
-_ENTRIES_AT_ONCE = 2**21
-_MOST_CHUNKS = 16  # a layer may project all its sources for each chunk
+_ENTRIES_AT_ONCE = 2**20
+_MOST_CHUNKS = 16  # a baseline's layer projects all its sources for each chunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,13 @@ class Layer:
 
     def weights_without_hidden(self, draw: int, share: float) -> torch.Tensor | None:
         """Zero for the edges hidden in this draw; each node's other weights sum to one again."""
-        if self.weights is None or self.keys is None:
+        if self.weights is None or self.keys is None or self.destinations is None:
             return self.weights
         kept = self.weights * ~is_hidden(self.keys, draw, share)
         totals = weight_totals(self.block, kept)
-        return kept * torch.where(totals.abs() > 1e-12, 1 / totals, 0)[self.destinations]
+        return kept * torch.where(totals.abs() > 1e-12, 1 / totals, 0).index_select(
+            0, self.destinations
+        )
 
 
 class Neighbourhoods:
@@ -69,15 +71,25 @@ class Neighbourhoods:
             yield rows, self._of_rows(rows, hiding=False)
 
     def sample(
-        self, walker: Walker, nodes: np.ndarray, fanouts: list[int], draw: int, hiding: bool
+        self,
+        walker: Walker,
+        nodes: np.ndarray,
+        fanouts: list[int],
+        draw: int,
+        hiding: bool,
+        in_place: bool = False,
     ) -> tuple[list[Layer], np.ndarray]:
         """Layers that compute ``nodes``, first layer first, and the nodes that they read.
 
+        With ``in_place`` the first layer's sources are all the graph's nodes, which spares copying
+        their inputs, and the nodes returned are its destinations.
         DGL's samplers differ from run to run on several threads, so the walker draws the edges.
         """
         layers: list[Layer] = []
         for depth, fanout in enumerate(fanouts):
             indptr, edges = walker.sample_neighbours(nodes, fanout, draw * len(fanouts) + depth)
+            if in_place and depth == len(fanouts) - 1:
+                return [self._layer(indptr, edges, None, nodes, None, hiding), *layers], nodes
             local, sources = pd.factorize(self._graph.indices[edges])
             sources = np.concatenate([nodes, sources])
             own = np.arange(len(nodes))
@@ -89,23 +101,24 @@ class Neighbourhoods:
         indptr = self._graph.indptr[rows.start : rows.stop + 1]
         edges = slice(indptr[0], indptr[-1])
         own = np.arange(rows.start, rows.stop)
-        return self._layer(indptr - indptr[0], edges, self._graph.indices[edges], own, None, hiding)
+        return self._layer(indptr - indptr[0], edges, None, own, None, hiding)
 
     def _layer(
         self,
         indptr: np.ndarray,
         edges: np.ndarray | slice,
-        local: np.ndarray,
+        local: np.ndarray | None,
         own: np.ndarray,
         sources: np.ndarray | None,
         hiding: bool,
     ) -> Layer:
         """``local`` and ``own`` place the neighbours and the destinations among ``sources``.
 
-        ``edges`` are positions in the graph's CSR, and ``sources=None`` means all its nodes.
+        ``edges`` are positions in the graph's CSR, and None means all its nodes, in their places.
         """
         nodes = own if sources is None else sources[own]
         neighbours, counts = self._graph.indices[edges], np.diff(indptr)
+        local = neighbours if local is None else local
         num_sources = self._graph.num_nodes if sources is None else len(sources)
         chances = None if self._chances is None else self._chances[edges]
         if self._encoder != "multiview":
@@ -120,8 +133,8 @@ class Neighbourhoods:
         layer = Layer(block, topic_weights(block, (topics, topics[own]), _tensor(chances)))
         if not hiding:
             return layer
-        destinations = np.repeat(np.arange(len(own)), counts)
-        keys = edge_keys(nodes[destinations], neighbours)
+        destinations = np.arange(len(own), dtype=np.int32).repeat(counts)
+        keys = edge_keys(nodes.repeat(counts), neighbours)
         return replace(layer, keys=_tensor(keys), destinations=_tensor(destinations))
 
     def _baseline_weights(

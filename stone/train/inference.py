@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from stone.features.inputs import Inputs
+from stone.features.smoothing import column_slabs
 from stone.linalg.rows import Matrix
-from stone.nn import aggregate
+from stone.nn import TopicConv, aggregate
 from stone.nn.aggregation import csr_tensor
 from stone.nn.encoder import Encoder
 from stone.nn.multiview import OWN_SHARE
@@ -21,47 +23,60 @@ class Sweeps:
     """Passes over all the nodes of a graph, a chunk at a time."""
 
     def __init__(self, inputs: Inputs, kind: str, device: torch.device) -> None:
-        self._inputs, self._device = inputs, device
-        self._chunks = list(Neighbourhoods(inputs.graph, kind, inputs.node_topics).chunks())
-
-    def encode(self, encoder: Encoder) -> np.ndarray:
-        layers, hidden = len(encoder.views[0].layers), self._inputs.views
-
-        def convolve(depth: int, layer: Layer, feats: list) -> list[torch.Tensor]:
-            pairs = zip(encoder.views, feats, strict=True)
-            outputs = [view.step(depth, layer.block, feat, layer.weights) for view, feat in pairs]
-            return [encoder.fuse(outputs)] if depth == layers - 1 else outputs
-
-        for depth in tracked(range(layers), "embedding layers"):
-            hidden = self._sweep(partial(convolve, depth), hidden, encoder.takes_sparse)
-        return hidden[0]
-
-    def smooth(self, values: np.ndarray, steps: int) -> np.ndarray:
-        """Mix each node's values with its neighbours', by the network's edge weights."""
-
-        def mix(layer: Layer, feats: list) -> list[torch.Tensor]:
-            [(source, own)] = feats
-            assert layer.weights is not None
-            return [torch.lerp(aggregate(layer.block, source, layer.weights), own, OWN_SHARE)]
-
-        for _ in tracked(range(steps), "smoothing steps"):
-            [values] = self._sweep(mix, [values], keep_sparse=False)
-        return values
+        self._count, self._device = inputs.graph.num_nodes, device
+        chunks = Neighbourhoods(inputs.graph, kind, inputs.node_topics).chunks()
+        self._chunks = [(rows, layer.to(device)) for rows, layer in chunks]
 
     @torch.no_grad()
-    def _sweep(self, work: Callable, matrices: list[Matrix], keep_sparse: bool) -> list[Matrix]:
-        convert = partial(as_tensor, device=self._device, keep_sparse=keep_sparse)
-        sources, count = [convert(matrix) for matrix in matrices], self._inputs.graph.num_nodes
-        results: list[np.ndarray] = []
-        for rows, layer in self._chunks:
-            feats = [
-                (source, convert(m[rows])) for source, m in zip(sources, matrices, strict=True)
+    def encode(self, encoder: Encoder, hidden: list[Matrix]) -> np.ndarray:
+        """The network's output. It empties the list of inputs, so that their memory is freed."""
+        layers = len(encoder.views[0].layers)
+        convert = partial(as_tensor, device=self._device, keep_sparse=encoder.takes_sparse)
+
+        def convolve(depth: int, convs: list[Callable], rows: slice, layer: Layer) -> list:
+            outputs = [
+                view.activate(depth, conv(layer, convert(matrix[rows])))
+                for view, conv, matrix in zip(encoder.views, convs, hidden, strict=True)
             ]
-            parts = work(layer.to(self._device), feats)
-            results = results or [np.empty((count, part.shape[1]), np.float32) for part in parts]
+            return [encoder.fuse(outputs)] if depth == layers - 1 else outputs
+
+        for depth in range(layers):
+            pairs = zip(encoder.views, hidden, strict=True)
+            convs = [_reading(view.layers[depth], convert(matrix)) for view, matrix in pairs]
+            chunks = tracked(self._chunks, f"embedding, layer {depth + 1} of {layers}")
+            hidden[:] = self._sweep(partial(convolve, depth, convs), chunks)
+        return hidden.pop()
+
+    @torch.no_grad()
+    def smooth(self, values: np.ndarray, steps: int) -> None:
+        """Mix each node's values with its neighbours', in place, by the network's edge weights."""
+
+        def mix(source: torch.Tensor, rows: slice, layer: Layer) -> list[torch.Tensor]:
+            assert layer.weights is not None
+            return [aggregate(layer.block, source, layer.weights).lerp_(source[rows], OWN_SHARE)]
+
+        for columns in tracked(column_slabs(*values.shape) if steps else [], "smoothing"):
+            part = np.ascontiguousarray(values[:, columns])
+            for _ in range(steps):
+                source = torch.from_numpy(part).to(self._device)
+                [part] = self._sweep(partial(mix, source), self._chunks)
+            values[:, columns] = part
+
+    def _sweep(self, work: Callable, chunks: Any) -> list[np.ndarray]:
+        results: list[np.ndarray] = []
+        for rows, layer in chunks:
+            parts = work(rows, layer)
+            results = results or [np.empty((self._count, p.shape[1]), np.float32) for p in parts]
             for result, part in zip(results, parts, strict=True):
-                result[rows] = part.cpu().numpy()
+                torch.from_numpy(result[rows]).copy_(part.cpu())
         return [distributed.share_rows(result) for result in results]
+
+
+def _reading(conv: Any, source: torch.Tensor) -> Callable[[Layer, torch.Tensor], torch.Tensor]:
+    """A layer as a function of a chunk and its own inputs. Narrower rows are faster to average."""
+    if isinstance(conv, TopicConv) and (source.is_sparse_csr or source.shape[1] > len(conv.bias)):
+        conv, source = conv.receive, conv.send(source)
+    return lambda layer, own: conv(layer.block, (source, own), edge_weight=layer.weights)
 
 
 def as_tensor(

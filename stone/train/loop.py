@@ -10,14 +10,13 @@ from stone.errors import StoneError
 from stone.features.inputs import Inputs
 from stone.features.shares import tightness
 from stone.graph import Graph
-from stone.linalg.rows import blocks
 from stone.nn import SkipGramLoss
 from stone.nn.encoder import Encoder
 from stone.runtime import distributed
 from stone.runtime.progress import tracked
 from stone.settings import ROUND, NetworkSettings
 from stone.train.adam import Adam
-from stone.train.blocks import Layer, Neighbourhoods
+from stone.train.blocks import Neighbourhoods
 from stone.train.inference import as_tensor
 from stone.train.pairs import PairSampler
 from stone.train.stopping import Plateau
@@ -47,35 +46,37 @@ def train(
     slowing = tightness(settings.dim) ** 2 if settings.start == "smoothing" else 1
     optimiser = Adam(encoder.parameters(), settings.learning_rate * slowing)
     convert = partial(as_tensor, device=device, keep_sparse=encoder.takes_sparse)
-    if full:
-        layers = [neighbourhoods.whole(hiding).to(device)]
-        feats = [convert(matrix) for matrix in inputs.views]
+    dense = all(isinstance(matrix, np.ndarray) for matrix in inputs.views)
+    in_place = dense and settings.encoder == "multiview"  # DGL's layers would project every node
+    everyone = [convert(matrix) for matrix in inputs.views] if full or in_place else []
+    whole = neighbourhoods.whole(hiding).to(device) if full else None
 
-    def forward(layers: list[Layer], feats: list[torch.Tensor], draw: int) -> torch.Tensor:
-        weights = [layer.weights_without_hidden(draw, settings.hidden_edges) for layer in layers]
-        if full:
-            return model(layers[0].block, feats, weights[0])
-        return model([layer.block for layer in layers], feats, weights)
+    def embed(nodes: np.ndarray, draw: int) -> torch.Tensor:
+        if whole:
+            rows, places = map(on_device, np.unique(nodes, return_inverse=True))
+            weights = whole.weights_without_hidden(draw, settings.hidden_edges)
+            return model(whole.block, everyone, weights, rows).index_select(0, places)
+        fanouts = [settings.fanout] * settings.layers
+        layers, read = neighbourhoods.sample(walker, nodes, fanouts, draw, hiding, in_place)
+        feats: list = [(x, x.index_select(0, on_device(read))) for x in everyone]
+        feats = feats or [convert(matrix, read) for matrix in inputs.views]
+        each = [x.to(device).weights_without_hidden(draw, settings.hidden_edges) for x in layers]
+        return model([layer.block for layer in layers], feats, each)
 
-    plateau, history = Plateau(settings.tolerance), []
-    rounds = blocks(settings.max_steps, ROUND)
-    for steps in tracked((range(r.start, r.stop) for r in rounds), "training rounds"):
-        # A round's samples go to the device together, and its losses come back together.
-        nodes = np.stack([sampler.nodes(step) for step in steps])  # (steps, sampled nodes)
-        on_device, losses = torch.from_numpy(nodes).to(device), []
-        for row, draw in enumerate(map(sampler.draw_number, steps)):
-            if full:
-                embedded = forward(layers, feats, draw).index_select(0, on_device[row])
-            else:
-                fanouts = [settings.fanout] * settings.layers
-                layers, read = neighbourhoods.sample(walker, nodes[row], fanouts, draw, hiding)
-                feats = [convert(matrix, read) for matrix in inputs.views]
-                embedded = forward([layer.to(device) for layer in layers], feats, draw)
-            loss = criterion(*sampler.split(embedded))
-            optimiser.minimise(loss)
-            losses.append(loss.detach())
+    def on_device(nodes: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(nodes).to(device)
+
+    plateau = Plateau(settings.tolerance)
+    history: list[float] = []
+    losses: list[torch.Tensor] = []  # they come back from the device a round at a time
+    for step in tracked(range(settings.max_steps), "training steps"):
+        loss = criterion(*sampler.split(embed(sampler.nodes(step), sampler.draw_number(step))))
+        optimiser.minimise(loss)
+        losses.append(loss.detach())
+        if len(losses) < ROUND and step + 1 < settings.max_steps:
+            continue
         means = (distributed.total(torch.stack(losses).cpu().numpy()) / distributed.size()).tolist()
-        history += means
+        history, losses = history + means, []
         if not np.isfinite(means).all():
             raise StoneError("training diverged; lower learning_rate or set a temperature")
         if [plateau.reached(mean) for mean in means][-1]:

@@ -154,7 +154,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
                 self._input_map, inputs = InputMap.fit(graph, structure, self)
                 self._widths = [view.shape[1] for view in inputs.views]
             with stage("training", seconds):
-                self._encoder = self._new_encoder().to(device)
+                self._encoder = self._new_encoder(self._output_width()).to(device)
                 self.losses_ = train(self._encoder, inputs, self, device)
             return self._embed(graph, inputs, structure, seconds, device)
 
@@ -183,16 +183,18 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     ) -> Analysis:
         with stage("embedding", seconds):
             sweeps = Sweeps(inputs, self.encoder, device)
-            context = sweeps.encode(self._encoder.to(device))
+            context = sweeps.encode(self._encoder.to(device), inputs.views)
             self._encoder.cpu()
             if self._centre is None:
                 self._centre = self._usual_output(context, inputs.graph)
             context -= self._centre
-            context = sweeps.smooth(context, self._input_map.shares.smoothing)
+            sweeps.smooth(context, self._input_map.shares.smoothing)
             if self.temperature is not None:
                 unit_rows(context)
-            values = np.hstack([context, inputs.kept])
-            values *= self.scale
+            del sweeps
+            values = np.zeros((len(context), self.dim), np.float32)
+            np.multiply(context, self.scale, out=values[:, : context.shape[1]])
+            np.multiply(inputs.kept, self.scale, out=values[:, self._input_map.shares.context :])
         roles = structure.roles if structure else None
         return Analysis(node_frame(values, graph.ids, "dim"), roles, seconds)
 
@@ -219,8 +221,15 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
             return None
         return StructuralTopics(**settings_of(self, TopicSettings)).set_params(dim=STRUCTURE_DIMS)
 
-    def _new_encoder(self) -> Encoder:
-        sizes = self.hidden, self._input_map.shares.context, self.layers
+    def _output_width(self) -> int:
+        """Columns that start at zero get no gradient, so a wide network leaves out the spare."""
+        context = self._input_map.shares.context
+        if self.start != "smoothing":
+            return context
+        return min(context, max(self._widths[0], self.reduce_to or 0))
+
+    def _new_encoder(self, width: int) -> Encoder:
+        sizes = self.hidden, width, self.layers
         with torch.random.fork_rng(devices=[]):  # leaves the caller's generator as it was
             torch.default_generator.manual_seed(int(self.seed))
             if self.encoder != "multiview":
@@ -302,9 +311,9 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     def _restore(self, learned: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._input_map = InputMap.restore(learned["inputs"], under("inputs", arrays))
         self._widths, self.losses_ = learned["widths"], learned["losses"]
-        self._centre = arrays["centre"]
+        self._centre = centre = arrays["centre"]
         with _torch_limits(self.threads):
-            self._encoder = self._new_encoder()
+            self._encoder = self._new_encoder(len(centre))
             weights = under("encoder", arrays)
             self._encoder.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         self.topics_ = self._new_topics()

@@ -11,6 +11,7 @@ from stone import StoneError
 from stone.nn import MultiViewGCN, SkipGramLoss, TopicConv, aggregate, aggregation, topic_weights
 from stone.nn.backend import dgl
 from stone.nn.baselines import ProjectFirst, baseline_encoder
+from stone.nn.linear_view import LinearView
 from stone.nn.projection import project
 
 NODES = 12
@@ -47,7 +48,7 @@ def assert_same_values_and_gradients(actual, expected, leaves):
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("most_repeated", [10**6, 0], ids=["dgl", "torch"])
+@pytest.mark.parametrize("most_repeated", [10**6, 0], ids=["dgl", "product"])
 @pytest.mark.parametrize("width", [1, 5, 16, 37])
 def test_both_aggregations_match_a_dense_product(graph, most_repeated, width, monkeypatch):
     monkeypatch.setattr(aggregation, "_MOST_REPEATED", most_repeated)
@@ -223,3 +224,20 @@ def test_resetting_forgets_all_training(build):
         torch.default_generator.manual_seed(1)
         network.reset_parameters()
     torch.testing.assert_close(trained(graph, [x]), fresh(graph, [x]))
+
+
+@pytest.mark.parametrize("aggregator", ["sum", "mean"])
+@pytest.mark.parametrize("sampled", [False, True])
+def test_a_linear_view_equals_its_layers_run_in_turn(aggregator, sampled):
+    graph = dgl.graph(tuple((torch.rand(NODES, NODES) < 0.3).nonzero().T), num_nodes=NODES)
+    last = dgl.to_block(dgl.in_subgraph(graph, torch.arange(NODES - 1)), torch.arange(NODES))
+    graphs, weights = [graph] * 2, [torch.rand(graph.num_edges())] * 2
+    if sampled:
+        graphs[1], weights[1] = last, torch.rand(last.num_edges())
+    view = LinearView([TopicConv(5, 2, aggregator), TopicConv(2, 2, aggregator)])
+    for parameter in view.parameters():
+        torch.nn.init.normal_(parameter)
+    x, rows = torch.randn(NODES, 5), torch.tensor([7, 0, 3])
+    expected = view.layers[1](graphs[1], view.layers[0](graph, x, weights[0]), weights[1])[rows]
+    actual = view(graphs, x, weights, rows)
+    assert_same_values_and_gradients(actual, expected, list(view.parameters()))

@@ -305,3 +305,9 @@ print(size("VmHWM") - before)
 """
     estimate, peak = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
     assert 0.5 < estimate / peak < 2
+
+
+def test_a_wide_embedding_of_few_inputs_needs_no_wide_network(ring):
+    model = GraphSTONE(dim=4096, max_steps=2, features="degrees")
+    assert model.fit_transform(ring).shape == (460, 4096)
+    assert sum(array.size for array in model._state()[1].values()) < 10**6
