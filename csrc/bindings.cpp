@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -272,44 +273,49 @@ Array<float> multiply(const Array<int64_t>& indptr, const Array<int32_t>& indice
   return result;
 }
 
-py::tuple merge_edges(const Array<int32_t>& sources, const Array<int32_t>& targets,
-                      const Array<float>& weights, py::handle num_nodes, bool directed,
-                      py::handle threads) {
-  require(sources.size() == targets.size() && sources.size() == weights.size(),
-          "each edge needs a source, a target and a weight");
+py::tuple merge_edges(Array<int32_t> ends, const Array<float>& weights, py::handle num_nodes,
+                      bool directed, py::handle threads) {
+  require(ends.size() == 2 * weights.size(), "each edge needs a source, a target and a weight");
   const auto nodes = setting<int32_t>("num_nodes", num_nodes, 0, kMaxInt32 - 1);
-  const cpu::EdgeList edges{sources.data(), targets.data(), weights.data(),
-                            sources.size(), nodes,          directed};
+  const cpu::EdgeList edges{ends.mutable_data(), weights.data(), weights.size(), nodes, directed};
   auto merged = run_kernel([&](Job& job) { return cpu::merge_edges(edges, job); },
                            check_threads(threads), Simd::kBaseline);
-  return py::make_tuple(to_numpy(std::move(merged.indptr)), to_numpy(std::move(merged.indices)),
-                        to_numpy(std::move(merged.weights)), merged.distinct_arcs);
+  return py::make_tuple(to_numpy(std::move(merged.degrees)), to_numpy(std::move(merged.weights)),
+                        merged.distinct_arcs);
 }
 
-// Takes (offsets, bytes) for each chunk of an Arrow column. Returns each text's number, and the
-// offsets and bytes of the distinct texts.
-py::tuple number_texts(const py::iterable& chunks, int64_t count) {
-  cpu::DistinctTexts distinct;
-  Buffer<int32_t> codes(std::max<int64_t>(count, 0));
-  int64_t done = 0;
-  for (const py::handle chunk : chunks) {
-    const auto [offsets, bytes] = chunk.cast<std::pair<Array<int32_t>, Array<uint8_t>>>();
-    const int32_t* const first = offsets.data();
-    const auto* const text = reinterpret_cast<const char*>(bytes.data());
-    const int64_t size = offsets.size() - 1;
-    require(size >= 0 && size <= count - done && first[0] >= 0 && first[size] <= bytes.size() &&
-                std::is_sorted(first, first + size + 1),
-            "a chunk's offsets must ascend within its bytes");
+void mirror_edges(Array<int32_t> degrees, Array<int32_t> columns, py::handle threads) {
+  int32_t *const first = degrees.mutable_data(), *const last = first + degrees.size();
+  require(degrees.size() < kMaxInt32 && std::all_of(first, last, [](int d) { return d >= 0; }) &&
+              2 * std::accumulate(first, last, int64_t{0}) <= columns.size(),
+          "the columns need room for twice the sum of the degrees");
+  int32_t* const entries = columns.mutable_data();
+  run_kernel([&](Job& job) { cpu::mirror_edges(first, last - first, entries, nullptr, job); },
+             check_threads(threads), Simd::kBaseline);
+}
+
+// Takes the buffers of a chunk of an Arrow column, and returns each text's number.
+Array<int32_t> number_texts(cpu::DistinctTexts& distinct, const Array<int32_t>& offsets,
+                            const Array<uint8_t>& bytes) {
+  const int32_t* const first = offsets.data();
+  const int64_t size = offsets.size() - 1;
+  require(size >= 0 && first[0] >= 0 && first[size] <= bytes.size() &&
+              std::is_sorted(first, first + size + 1),
+          "a chunk's offsets must ascend within its bytes");
+  Array<int32_t> codes(size);
+  int32_t* const out = codes.mutable_data();
+  {
     const py::gil_scoped_release without_gil;
-    distinct.add(first, text, size, codes.data() + done);
-    done += size;
+    distinct.add(first, reinterpret_cast<const char*>(bytes.data()), size, out);
   }
-  require(done == count, "the chunks must hold `count` texts");
+  return codes;
+}
+
+py::tuple text_buffers(const cpu::DistinctTexts& distinct) {
   Buffer<int64_t> offsets(int64_t{distinct.size()} + 1);
   Buffer<uint8_t> bytes(distinct.num_bytes());
   distinct.copy_to(offsets.data(), reinterpret_cast<char*>(bytes.data()));
-  return py::make_tuple(to_numpy(std::move(codes)), to_numpy(std::move(offsets)),
-                        to_numpy(std::move(bytes)));
+  return py::make_tuple(to_numpy(std::move(offsets)), to_numpy(std::move(bytes)));
 }
 
 void raise_stone_error(std::exception_ptr thrown) {
@@ -332,9 +338,14 @@ PYBIND11_MODULE(_core, module) {
   module.def("encode_all", &encode_all, "labels"_a);
   module.def("decode_all", &decode_all, "patterns"_a);
   module.def("multiply", &multiply, "indptr"_a, "indices"_a, "values"_a, "dense"_a, "threads"_a);
-  module.def("merge_edges", &merge_edges, "sources"_a, "targets"_a, "weights"_a, "num_nodes"_a,
+  module.def("merge_edges", &merge_edges, "ends"_a.noconvert(), "weights"_a, "num_nodes"_a,
              "directed"_a, "threads"_a);
-  module.def("number_texts", &number_texts, "chunks"_a, "count"_a);
+  module.def("mirror_edges", &mirror_edges, "degrees"_a.noconvert(), "columns"_a.noconvert(),
+             "threads"_a);
+  py::class_<cpu::DistinctTexts>(module, "DistinctTexts")
+      .def(py::init<>())
+      .def("add", &number_texts, "offsets"_a, "text"_a)
+      .def("buffers", &text_buffers);
   module.def("check_threads", &check_threads, "threads"_a);
   module.def("check_length", &check_length, "length"_a);
   module.def("check_num_walks", &check_num_walks, "num_walks"_a);

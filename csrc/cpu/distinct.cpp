@@ -9,6 +9,7 @@ namespace stone::cpu {
 namespace {
 
 constexpr int kBatch = 64;
+constexpr int64_t kManySlots = 1 << 22;  // from here on, memory matters more than rehashing
 constexpr uint64_t kPosition = (uint64_t{1} << 40) - 1;
 
 uint64_t hash_of(std::string_view text) { return std::hash<std::string_view>{}(text); }
@@ -21,7 +22,9 @@ void DistinctTexts::add(const int32_t* offsets, const char* bytes, int64_t count
   uint64_t hashes[kBatch];
   for (int64_t first = 0; first < count; first += kBatch) {
     const int batch = static_cast<int>(std::min<int64_t>(kBatch, count - first));
-    if (2 * (int64_t{size_} + batch) > slots_.size()) resize(4 * slots_.size());
+    if (2 * (int64_t{size_} + batch) > slots_.size()) {
+      resize((slots_.size() < kManySlots ? 4 : 2) * slots_.size());
+    }
     const uint64_t mask = slots_.size() - 1;
     for (int i = 0; i < batch; ++i) {
       const int32_t* const span = offsets + first + i;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <numeric>
 #include <stdexcept>
 
@@ -14,6 +15,8 @@ namespace {
 constexpr int64_t kRowsPerBlock = 2048;
 constexpr int64_t kAhead = 16;
 constexpr int64_t kShortRow = 32;
+constexpr int kBatch = 128;
+constexpr int64_t kEntriesPerThread = 1 << 18;
 
 // An entry is a column, a bit that marks a reversed edge, and a weight. Positive floats sort as
 // their bits do, so entries sort as integers.
@@ -31,8 +34,9 @@ float weight_of(uint64_t entry) {
   return weight;
 }
 
-Buffer<int64_t> zeros(int64_t size) {
-  Buffer<int64_t> counts(size);
+template <class T>
+Buffer<T> zeros(int64_t size) {
+  Buffer<T> counts(size);
   std::fill(counts.begin(), counts.end(), 0);
   return counts;
 }
@@ -44,12 +48,14 @@ struct Rows {
 };
 
 Rows group_by_row(const EdgeList& edges) {
+  const int32_t* const ends = edges.ends;
   const auto row = [&](int64_t i) {
-    return edges.directed ? edges.sources[i] : std::min(edges.sources[i], edges.targets[i]);
+    return edges.directed ? ends[2 * i] : std::min(ends[2 * i], ends[2 * i + 1]);
   };
-  Rows rows{Buffer<uint64_t>(edges.size), zeros(edges.num_nodes + 1), zeros(edges.num_nodes)};
+  Rows rows{Buffer<uint64_t>(edges.size), zeros<int64_t>(edges.num_nodes + 1),
+            Buffer<int64_t>(edges.num_nodes)};
   for (int64_t i = 0; i < edges.size; ++i) {
-    const uint32_t higher = std::max<uint32_t>(edges.sources[i], edges.targets[i]);
+    const uint32_t higher = std::max<uint32_t>(ends[2 * i], ends[2 * i + 1]);
     if (higher >= static_cast<uint32_t>(edges.num_nodes) || !(edges.weights[i] >= 0)) {
       throw std::invalid_argument("each edge needs two nodes and a weight that is not negative");
     }
@@ -62,7 +68,7 @@ Rows group_by_row(const EdgeList& edges) {
       __builtin_prefetch(&rows.ends[row(i + 2 * kAhead)]);
       __builtin_prefetch(rows.entries.data() + rows.ends[row(i + kAhead)], 1);
     }
-    const uint32_t source = edges.sources[i], target = edges.targets[i], own = row(i);
+    const uint32_t source = ends[2 * i], target = ends[2 * i + 1], own = row(i);
     if (source == target || edges.weights[i] == 0) continue;
     const uint32_t arc = (source ^ target ^ own) << 1 | (own != source);
     rows.entries[rows.ends[own]++] = pack(arc, edges.weights[i]);
@@ -103,48 +109,57 @@ bool lists_both_ways(const uint64_t* begin, const uint64_t* end) {
   return begin == end;
 }
 
-// Moves the rows together, and returns the number of entries.
-int64_t close_gaps(Rows& rows) {
-  int64_t size = 0;
-  for (int64_t row = 0; row < rows.ends.size(); ++row) {
-    for (int64_t i = rows.starts[row]; i < rows.ends[row]; ++i) {
-      rows.entries[size++] = rows.entries[i];
+// Leaves room for the weights of `copies` of each entry, which takes no memory until it is used.
+MergedEdges store(const Rows rows, int32_t* columns, int copies) {
+  Buffer<int32_t> degrees(rows.ends.size());
+  std::transform(rows.ends.begin(), rows.ends.end(), rows.starts.begin(), degrees.begin(),
+                 std::minus<>());
+  Buffer<float> weights(copies * std::accumulate(degrees.begin(), degrees.end(), int64_t{0}));
+  for (int64_t row = 0, size = 0; row < degrees.size(); ++row) {
+    for (int64_t i = rows.starts[row]; i < rows.ends[row]; ++i, ++size) {
+      columns[size] = column_of(rows.entries[i]);
+      weights[size] = weight_of(rows.entries[i]);
     }
-    rows.ends[row] = size;
   }
-  return size;
+  return {std::move(degrees), std::move(weights), 0};
 }
 
-MergedEdges store(Rows& rows, bool mirrored) {
-  const int64_t num_nodes = rows.ends.size(), size = close_gaps(rows);
-  const uint64_t* const entries = rows.entries.data();
-  Buffer<int64_t> indptr = zeros(num_nodes + 1), next = std::move(rows.starts);
-  for (int64_t i = 0; mirrored && i < size; ++i) ++indptr[column_of(entries[i]) + 1];
-  for (int64_t row = 0; row < num_nodes; ++row) {
-    next[row] = indptr[row];
-    indptr[row + 1] += indptr[row] + rows.ends[row] - (row ? rows.ends[row - 1] : 0);
-  }
-  Buffer<int32_t> indices(indptr[num_nodes]);
-  Buffer<float> weights(indptr[num_nodes]);
-  const auto append = [&](int64_t row, int32_t column, float weight) {
-    indices[next[row]] = column;
-    weights[next[row]++] = weight;
+// Rows that have a gap for their lower neighbours before their higher ones.
+struct GappedRows {
+  const int32_t* gaps;
+  const int32_t* higher;
+  int32_t* columns;
+  float* weights;
+  int64_t* next;  // each gap's first free place
+};
+
+// Fills the gaps of a range of rows, a batch at a time so that the batch's cache misses overlap.
+void fill_gaps(const GappedRows& rows, int32_t first, int32_t last) {
+  int64_t from[kBatch], to[kBatch];
+  int32_t owners[kBatch];
+  int size = 0;
+  const auto flush = [&] {
+    for (int k = 0; k < size; ++k) __builtin_prefetch(rows.next + rows.columns[from[k]], 1);
+    for (int k = 0; k < size; ++k) {
+      to[k] = rows.next[rows.columns[from[k]]]++;
+      __builtin_prefetch(rows.columns + to[k], 1);
+      if (rows.weights) __builtin_prefetch(rows.weights + to[k], 1);
+    }
+    for (int k = 0; k < size; ++k) rows.columns[to[k]] = owners[k];
+    for (int k = 0; rows.weights && k < size; ++k) rows.weights[to[k]] = rows.weights[from[k]];
+    size = 0;
   };
-  // By the time that a row is reached, its lower neighbours have all been appended, in order.
   int64_t i = 0;
-  for (int32_t row = 0; row < num_nodes; ++row) {
-    for (; i < rows.ends[row]; ++i) {
-      append(row, column_of(entries[i]), weight_of(entries[i]));
-      if (!mirrored) continue;
-      append(column_of(entries[i]), row, weight_of(entries[i]));
-      if (i + 2 * kAhead >= size) continue;
-      __builtin_prefetch(&next[column_of(entries[i + 2 * kAhead])]);
-      const int64_t ahead = next[column_of(entries[i + kAhead])];
-      __builtin_prefetch(indices.data() + ahead, 1);
-      __builtin_prefetch(weights.data() + ahead, 1);
+  for (int32_t row = 0; row < last; ++row) {
+    i += rows.gaps[row];
+    for (const int64_t end = i + rows.higher[row]; i < end; ++i) {
+      from[size] = i;
+      owners[size] = row;
+      size += static_cast<uint32_t>(rows.columns[i] - first) < static_cast<uint32_t>(last - first);
+      if (size == kBatch) flush();
     }
   }
-  return {std::move(indptr), std::move(indices), std::move(weights), 0};
+  flush();
 }
 
 }  // namespace
@@ -172,9 +187,36 @@ MergedEdges merge_edges(const EdgeList& edges, Job& job) {
       rows.ends[row] = sum_runs(begin, entries + rows.ends[row], 33, !symmetric) - entries;
     }
   });
-  MergedEdges merged = store(rows, !edges.directed);
+  MergedEdges merged = store(std::move(rows), edges.ends, edges.directed ? 1 : 2);
   merged.distinct_arcs = distinct_arcs;
+  if (edges.directed) return merged;
+  mirror_edges(merged.degrees.data(), edges.num_nodes, edges.ends, merged.weights.data(), job);
   return merged;
+}
+
+void mirror_edges(int32_t* degrees, int32_t num_nodes, int32_t* columns, float* weights, Job& job) {
+  const int64_t size = std::accumulate(degrees, degrees + num_nodes, int64_t{0});
+  if (size == 0) return;
+  const Buffer<int32_t> gaps = zeros<int32_t>(num_nodes);
+  for (int64_t i = 0; i < size; ++i) {
+    if (columns[i] < 0 || columns[i] >= num_nodes) throw std::invalid_argument("not a node");
+    if (i + 4 * kAhead < size) __builtin_prefetch(gaps.data() + columns[i + 4 * kAhead], 1);
+    ++gaps[columns[i]];
+  }
+  // The rows move apart, the last one first, so that none overwrites another.
+  const Buffer<int64_t> next(num_nodes);
+  for (int64_t row = num_nodes - 1, from = size, to = 2 * size; row >= 0; --row) {
+    from -= degrees[row];
+    to -= degrees[row];
+    std::memmove(columns + to, columns + from, sizeof(int32_t) * degrees[row]);
+    if (weights) std::memmove(weights + to, weights + from, sizeof(float) * degrees[row]);
+    next[row] = to -= gaps[row];
+  }
+  const int64_t parts = std::min<int64_t>(job.threads, 1 + size / kEntriesPerThread);
+  parallel_for(job, num_nodes, count_blocks(num_nodes, parts), [&](const Block& block) {
+    fill_gaps({gaps.data(), degrees, columns, weights, next.data()}, block.begin, block.end);
+  });
+  std::transform(gaps.begin(), gaps.end(), degrees, degrees, std::plus<>());
 }
 
 }  // namespace stone::cpu

@@ -1,4 +1,4 @@
-// Turns a list of weighted edges into a canonical CSR.
+// Turns a list of edges into a canonical CSR, in the list's own memory.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,7 @@
 namespace stone::cpu {
 
 struct EdgeList {
-  const int32_t* sources;
-  const int32_t* targets;
+  int32_t* ends;  // each edge's source and then its target
   const float* weights;
   int64_t size;
   int32_t num_nodes;
@@ -17,8 +16,7 @@ struct EdgeList {
 };
 
 struct MergedEdges {
-  Buffer<int64_t> indptr;
-  Buffer<int32_t> indices;
+  Buffer<int32_t> degrees;  // the rows' columns are at the start of `ends`
   Buffer<float> weights;
   int64_t distinct_arcs;  // different (source, target) pairs
 };
@@ -28,5 +26,10 @@ struct MergedEdges {
 // too, except when every edge is listed both ways with one weight.
 // Throws std::invalid_argument if an end is not a node or a weight is negative.
 MergedEdges merge_edges(const EdgeList& edges, Job& job);
+
+// Given each row's higher neighbours in order, puts its lower ones before them and updates its
+// degree. `columns`, and `weights` unless it is null, must have room for twice their entries.
+// Throws std::invalid_argument if a column is not a node.
+void mirror_edges(int32_t* degrees, int32_t num_nodes, int32_t* columns, float* weights, Job& job);
 
 }  // namespace stone::cpu

@@ -13,37 +13,40 @@
 using namespace stone;
 using Arcs = std::map<std::pair<int32_t, int32_t>, float>;
 
+struct Merged {
+  Arcs arcs;
+  int64_t distinct_arcs;
+};
+
 struct Edges {
   int32_t num_nodes;
-  std::vector<int32_t> sources{}, targets{};
+  std::vector<int32_t> ends{};
   std::vector<float> weights{};
 
   void add(int32_t source, int32_t target, float weight) {
-    sources.push_back(source);
-    targets.push_back(target);
+    ends.insert(ends.end(), {source, target});
     weights.push_back(weight);
   }
 
-  cpu::MergedEdges merge(bool directed, int threads = 1) const {
+  Merged merge(bool directed, int threads = 1) const {
     Job job;
     job.threads = threads;
-    const auto size = static_cast<int64_t>(sources.size());
-    return cpu::merge_edges(
-        {sources.data(), targets.data(), weights.data(), size, num_nodes, directed}, job);
+    std::vector<int32_t> columns = ends;
+    const auto size = static_cast<int64_t>(weights.size());
+    const cpu::MergedEdges merged =
+        cpu::merge_edges({columns.data(), weights.data(), size, num_nodes, directed}, job);
+    CHECK(merged.degrees.size() == num_nodes);
+    Arcs arcs;
+    for (int32_t row = 0, i = 0; row < num_nodes; ++row) {
+      for (int32_t k = 0; k < merged.degrees[row]; ++k, ++i) {
+        CHECK(k == 0 || columns[i - 1] < columns[i]);
+        arcs[{row, columns[i]}] = merged.weights[i];
+      }
+    }
+    CHECK(static_cast<int64_t>(arcs.size()) == merged.weights.size());
+    return {arcs, merged.distinct_arcs};
   }
 };
-
-Arcs arcs_of(const cpu::MergedEdges& merged) {
-  Arcs arcs;
-  for (int32_t row = 0; row + 1 < merged.indptr.size(); ++row) {
-    for (int64_t i = merged.indptr[row]; i < merged.indptr[row + 1]; ++i) {
-      CHECK(i == merged.indptr[row] || merged.indices[i - 1] < merged.indices[i]);
-      arcs[{row, merged.indices[i]}] = merged.weights[i];
-    }
-  }
-  CHECK(static_cast<int64_t>(arcs.size()) == merged.indices.size());
-  return arcs;
-}
 
 void texts_are_numbered_in_order_of_first_appearance() {
   std::mt19937 random(1);
@@ -84,23 +87,22 @@ void repeats_add_up_without_loops_and_zeros(int32_t num_nodes, int count) {
     both_ways[{target, source}] = both_ways[{source, target}] += weight;
   }
   for (const bool directed : {false, true}) {
-    const cpu::MergedEdges merged = edges.merge(directed, 3);
-    CHECK(merged.indptr.size() == num_nodes + 1);
-    CHECK(arcs_of(merged) == (directed ? one_way : both_ways));
+    const Merged merged = edges.merge(directed, 3);
+    CHECK(merged.arcs == (directed ? one_way : both_ways));
     CHECK(merged.distinct_arcs == static_cast<int64_t>(one_way.size()));
   }
 }
 
 void a_list_of_both_directions_is_not_doubled() {
-  Edges edges{3, {0, 1}, {1, 0}, {2, 2}};
-  CHECK(arcs_of(edges.merge(false)).at({0, 1}) == 2);
+  Edges edges{3, {0, 1, 1, 0}, {2, 2}};
+  CHECK(edges.merge(false).arcs.at({0, 1}) == 2);
   edges.add(1, 2, 1);
-  CHECK(arcs_of(edges.merge(false)).at({0, 1}) == 4);
+  CHECK(edges.merge(false).arcs.at({0, 1}) == 4);
 }
 
 bool is_refused(int32_t source, int32_t target, float weight) {
   try {
-    Edges{3, {source}, {target}, {weight}}.merge(false);
+    Edges{3, {source, target}, {weight}}.merge(false);
   } catch (const std::invalid_argument&) {
     return true;
   }
@@ -120,6 +122,7 @@ int main() {
       repeats_add_up_without_loops_and_zeros(num_nodes, count);
     }
   }
+  repeats_add_up_without_loops_and_zeros(3001, 400'000);  // mirrored by several threads
   a_list_of_both_directions_is_not_doubled();
   bad_edges_are_refused();
 }

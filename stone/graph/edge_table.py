@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 from stone.errors import StoneError
 from stone.graph.columns import display_names, find_column, kind_of, weight_column
 from stone.graph.graph import Graph
-from stone.graph.ids import Numbering, index_nodes, number_nodes
+from stone.graph.ids import Numbering, index_nodes, number_edges
 from stone.graph.options import Options
 from stone.graph.plausible import Columns, check_plausible, choose_ends
+from stone.graph.release import release_memory
 
 MOST_SUSPECTS = 200
 GAPS = ("NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N", "-")
@@ -29,6 +30,7 @@ class Edges:
     target: Any
     weights: Any = None
     rows_skipped: int = 0
+    texts: pa.Array | None = None  # the ids, if the two ends are given as positions in these
 
 
 def from_table(
@@ -52,9 +54,11 @@ def from_table(
         raise StoneError("`source`, `target` and `weight` must be different columns")
 
     edges = read(ends[0], ends[1], weight)
-    numbering = number_nodes(edges.source, edges.target)
-    edges = replace(edges, source=None, target=None)  # building the graph needs the memory
-    pa.default_memory_pool().release_unused()
+    columns, texts = [edges.source, edges.target], edges.texts
+    edges = replace(edges, source=None, target=None, texts=None)  # the graph needs their memory
+    numbering = number_edges(columns, texts)
+    del texts
+    release_memory()
 
     notes = check_rows(numbering)
     notes |= check_plausible(table, ends, weight, guessed, numbering, options)

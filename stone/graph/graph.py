@@ -10,14 +10,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from stone.errors import StoneError
-from stone.graph.csr import (
-    NO_WEIGHTS,
-    WEIGHT_RULE,
-    first_invalid_weight,
-    unweighted_csr,
-    weighted_csr,
-)
-from stone.graph.ids import Numbering, index_nodes, locate, number_nodes
+from stone.graph.csr import NO_WEIGHTS, WEIGHT_RULE, build_csr, first_invalid_weight
+from stone.graph.ids import Numbering, index_nodes, locate, number_edges, paired
 from stone.graph.spelling import count_lookalikes
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
@@ -25,7 +19,7 @@ MAX_NODES = 500_000_000
 MAX_EDGES = 4_000_000_000  # a row number must fit in half of a sort key
 # Peak use while a graph is built, beside its input.
 BYTES_PER_NODE = 32
-BYTES_PER_EDGE = 32
+BYTES_PER_EDGE = {False: 10, True: 32}  # by whether it may have weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,30 +66,29 @@ class Graph:
         """
         if len(source) != len(target):
             raise StoneError(f"there are {len(source)} sources but {len(target)} targets")
-        numbering = number_nodes(source, target, [] if ids is None else ids)
+        numbering = number_edges([source, target, [] if ids is None else ids])
         if ids is not None:
             check_listed_once(numbering.ids, numbering.positions[2])
         return cls.from_numbering(numbering, weights, directed)
 
     @classmethod
     def from_numbering(cls, numbering: Numbering, weights: Any, directed: bool) -> Graph:
-        """Like ``from_edges``, for sources and targets that are already positions among ids."""
-        nodes, (rows, columns, *_), spellings_merged = numbering
-        require_room(len(nodes), len(rows))
-        keep = rows != columns
-        notes = {"self_loops_dropped": len(keep) - int(np.count_nonzero(keep))}
-        if weights is None:
-            csr = unweighted_csr(rows, columns, len(nodes), directed)
-        else:
-            weights = _checked_weights(weights, nodes, rows, columns)
-            notes["zero_weight_edges_dropped"] = int(np.count_nonzero(keep & (weights == 0)))
-            csr = weighted_csr(rows, columns, weights, len(nodes), directed)
+        """Like ``from_edges``, for ends that are already positions among ids. It uses them up."""
+        nodes, count = numbering.ids, len(numbering.positions[0])
+        require_room(len(nodes), count, weights is not None)
+        ends = numbering.take_ends()
+        notes = {"self_loops_dropped": int(np.count_nonzero(ends[:, 0] == ends[:, 1]))}
+        if weights is not None:
+            weights = _checked_weights(weights, nodes, *ends.T)
+            zeros = np.count_nonzero(np.not_equal(*ends[weights == 0].T))
+            notes["zero_weight_edges_dropped"] = int(zeros)
+        csr = build_csr(ends, weights, len(nodes), directed)
         graph = cls(csr.indptr, csr.indices, nodes, csr.weights, bool(directed))
         return graph.with_notes(
             **notes,
-            repeated_edges_merged=len(rows) - sum(notes.values()) - csr.distinct_arcs,
+            repeated_edges_merged=count - sum(notes.values()) - csr.distinct_arcs,
             reverse_edges_merged=csr.distinct_arcs - graph.num_edges,
-            id_spellings_merged=spellings_merged,
+            id_spellings_merged=numbering.spellings_merged,
             ids_differing_in_case_or_final_dot=count_lookalikes(nodes),
         )
 
@@ -218,20 +211,18 @@ class Graph:
         return rows, rows != self.indices if self.directed else rows < self.indices
 
     def _with_entries(self, rows: np.ndarray, keep: np.ndarray, directed: bool) -> Graph:
-        ends = rows[keep], self.indices[keep]
-        if self.weights is None:
-            csr = unweighted_csr(*ends, self.num_nodes, directed)
-        else:
-            csr = weighted_csr(*ends, self.weights[keep], self.num_nodes, directed)
+        ends = paired(rows[keep], self.indices[keep])
+        weights = None if self.weights is None else self.weights[keep]
+        csr = build_csr(ends, weights, self.num_nodes, directed)
         return replace(
             self, indptr=csr.indptr, indices=csr.indices, weights=csr.weights, directed=directed
         )
 
 
-def require_room(num_nodes: int, num_edges: int) -> None:
+def require_room(num_nodes: int, num_edges: int, weighted: bool = True) -> None:
     """Refuse a graph that is too large to build, before anything is allocated for it."""
     require_memory(
-        BYTES_PER_NODE * num_nodes + BYTES_PER_EDGE * num_edges,
+        BYTES_PER_NODE * num_nodes + BYTES_PER_EDGE[weighted] * num_edges,
         f"a graph of {num_nodes:,} nodes and {num_edges:,} edges",
         SMALLER_INPUT,
     )

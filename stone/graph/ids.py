@@ -6,8 +6,10 @@ int64 if they fit. Any others are text, kept as written and sorted by code point
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +17,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stone import _core
 from stone.errors import StoneError
+from stone.graph.distinct import Distinct
+from stone.graph.release import drained
 from stone.graph.spelling import WHOLE_NUMBER, all_match, as_whole_numbers, compose_accents, respell
 from stone.runtime.parallel import SPAN, map_ahead, spans
+from stone.runtime.progress import tracked
 
 PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
 
@@ -27,6 +31,21 @@ class Numbering(NamedTuple):
     ids: pd.Index  # sorted and distinct
     positions: list[np.ndarray]  # each column, as int32 positions in ids
     spellings_merged: int = 0
+
+    def take_ends(self) -> np.ndarray:
+        """Remove the positions, and return the first two columns side by side in one array."""
+        source, target, *_ = self.positions
+        self.positions.clear()
+        whole = source.base
+        if isinstance(whole, np.ndarray) and whole is target.base and whole.shape[1:] == (2,):
+            return whole
+        return paired(source, target)
+
+
+def paired(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    ends = np.empty((len(source), 2), np.int32)
+    ends[:, 0], ends[:, 1] = source, target
+    return ends
 
 
 def index_nodes(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
@@ -37,12 +56,21 @@ def index_nodes(*columns: Any) -> tuple[pd.Index, list[np.ndarray]]:
 def number_nodes(*columns: Any) -> Numbering:
     """Like ``index_nodes``, and also count the spellings that were merged."""
     arrays = [as_id_column(column) for column in columns]
-    if all(pa.types.is_integer(array.type) for array in arrays):
-        low, high = _bounds(arrays)
-        if high - low <= 2 * sum(map(len, arrays)):
-            return _index_by_table(arrays, low, high)
-        return _index_by_hash([array.cast(pa.int64()) for array in arrays])
-    return _index_by_hash([array.cast(pa.string()) for array in arrays])
+    ids, outputs, merged = _number([pa.table([array], ["0"]) for array in arrays])
+    return Numbering(ids, [output[:, 0] for output in outputs], merged)
+
+
+def number_edges(columns: list[Any], texts: pa.Array | None = None) -> Numbering:
+    """Like ``number_nodes``, for sources, targets and any further columns.
+
+    It empties the list, to free each part of a column that it has done. Given ``texts``, the
+    columns hold positions in those.
+    """
+    tables = [pa.table([*map(as_id_column, columns[:2])], ["0", "1"])]
+    tables += [pa.table([as_id_column(column)], ["0"]) for column in columns[2:]]
+    columns.clear()
+    ids, outputs, merged = _number(tables, texts)
+    return Numbering(ids, [column for output in outputs for column in output.T], merged)
 
 
 def locate(wanted: Any, ids: pd.Index) -> np.ndarray:
@@ -97,69 +125,69 @@ def _as_arrow(values: Any) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
-def _bounds(arrays: list[pa.ChunkedArray]) -> tuple[int, int]:
-    ranges = [pc.min_max(array).as_py() for array in arrays if len(array)]
+def _number(
+    tables: list[pa.Table], texts: pa.Array | None = None
+) -> tuple[pd.Index, list[np.ndarray], int]:
+    """Replace each table of ids by an array of positions. Also count the merged spellings."""
+    outputs = [np.empty(table.shape, np.int32) for table in tables]
+    are_integers = all(pa.types.is_integer(kind) for t in tables for kind in t.schema.types)
+    low, high = _bounds(tables) if are_integers else (0, 0)
+    is_narrow = are_integers and high - low <= 2 * sum(output.size for output in outputs)
+    queues = [deque(table.to_batches(SPAN)) for table in tables]
+    tables.clear()
+
+    def fill(convert: Callable[[pa.Array], np.ndarray], threads: int | None = None) -> None:
+        def write(task: tuple[pa.RecordBatch, np.ndarray]) -> None:
+            for chunk, column in zip(task[0].columns, task[1].T, strict=True):
+                column[:] = convert(chunk)
+
+        for queue, output in zip(queues, outputs, strict=True):
+            parts = np.split(output, list(accumulate(map(len, queue))))
+            tasks = zip(drained(queue), parts, strict=False)
+            shown = tracked(tasks, "numbering nodes", len(queue)) if len(queue) > 1 else tasks
+            list(map_ahead(write, shown, threads))
+
+    if is_narrow:  # these need neither hashing nor sorting
+        present = np.zeros(high - low + 1, bool)
+        chunks = (chunk for queue in queues for batch in queue for chunk in batch.columns)
+        list(map_ahead(lambda chunk: present.put(_offsets(chunk, low), True), chunks))
+        ids, position, merged = _order_present(present, low, texts)
+        fill(lambda chunk: position.take(_offsets(chunk, low)))
+        return ids, outputs, merged
+
+    seen = Distinct(pa.int64() if are_integers else pa.string())
+    fill(seen.add, threads=1)
+    written = seen.values() if texts is None else texts.take(seen.values())
+    del seen
+    ids, rank = _sort_distinct(written)
+    parts = (output[span] for output in outputs for span in spans(len(output)))
+    list(map_ahead(lambda part: rank.take(part, out=part), parts))
+    return ids, outputs, len(rank) - len(ids)
+
+
+def _bounds(tables: list[pa.Table]) -> tuple[int, int]:
+    ranges = [pc.min_max(column).as_py() for table in tables if len(table) for column in table]
     return min((r["min"] for r in ranges), default=0), max((r["max"] for r in ranges), default=0)
 
 
-def _index_by_table(arrays: list[pa.ChunkedArray], low: int, high: int) -> Numbering:
-    """Integers from a narrow range need neither hashing nor sorting."""
-    present = np.zeros(high - low + 1, bool)
-    for array in arrays:
-        for offsets in _offsets(array, low):
-            present[offsets] = True
-    position = np.cumsum(present, dtype=np.int32) - 1
-    ids = pd.Index(np.flatnonzero(present) + low, name="node")
-    return Numbering(ids, list(map_ahead(lambda array: _look_up(position, array, low), arrays)))
+def _offsets(chunk: pa.Array, low: int) -> np.ndarray:
+    return np.subtract(chunk.to_numpy(), low, dtype=np.int64)
 
 
-def _index_by_hash(arrays: list[pa.ChunkedArray]) -> Numbering:
-    """Hash each column on a thread of its own, then merge their distinct values."""
-    encoded = list(map_ahead(_encode, arrays))
-    codes, distinct = _encode(pa.chunked_array([values for _, values in encoded]))
-    ids, rank = _sort_distinct(distinct)
-    ranks = np.split(rank[codes], np.cumsum([len(values) for _, values in encoded])[:-1])
-
-    def renumber(i: int) -> np.ndarray:
-        positions = encoded[i][0]
-        for span in spans(len(positions)):
-            positions[span] = ranks[i].take(positions[span])
-        return positions
-
-    return Numbering(ids, list(map_ahead(renumber, range(len(arrays)))), len(rank) - len(ids))
-
-
-def _encode(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
-    """Each value's position among the distinct values, and those."""
-    if pa.types.is_integer(column.type):
-        encoded = column.dictionary_encode().combine_chunks()
-        return np.array(encoded.indices), encoded.dictionary
-
-    def buffers(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        _, offsets, text = chunk.buffers()
-        own = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-        return own, np.frombuffer(text or b"", np.uint8)
-
-    codes, offsets, text = _core.number_texts(map(buffers, filter(len, column.chunks)), len(column))
-    distinct = pa.LargeStringArray.from_buffers(
-        len(offsets) - 1, *map(pa.py_buffer, (offsets, text))
+def _order_present(
+    present: np.ndarray, low: int, texts: pa.Array | None
+) -> tuple[pd.Index, np.ndarray, int]:
+    """The ids, the position among them of each value from ``low`` on, and the merged spellings."""
+    values = np.flatnonzero(present)
+    values += low
+    position = np.empty(len(present), np.int32)
+    if texts is None:
+        position[present] = np.arange(len(values), dtype=np.int32)
+        return pd.Index(values, name="node", copy=False), position, 0
+    ids, position[present] = _sort_distinct(
+        texts if len(texts) == len(values) else texts.take(values)
     )
-    return codes, distinct.cast(pa.string())
-
-
-def _offsets(array: pa.ChunkedArray, low: int) -> Iterator[np.ndarray]:
-    for chunk in array.chunks:
-        values = chunk.to_numpy()
-        yield from (np.subtract(values[span], low, dtype=np.int64) for span in spans(len(values)))
-
-
-def _look_up(table: np.ndarray, array: pa.ChunkedArray, low: int) -> np.ndarray:
-    found = np.empty(len(array), np.int32)
-    start = 0
-    for offsets in _offsets(array, low):
-        table.take(offsets, out=found[start : start + len(offsets)], mode="clip")  # unbuffered
-        start += len(offsets)
-    return found
+    return ids, position, len(values) - len(ids)
 
 
 def _sort_distinct(written: pa.Array) -> tuple[pd.Index, np.ndarray]:
@@ -175,21 +203,26 @@ def _sort_distinct(written: pa.Array) -> tuple[pd.Index, np.ndarray]:
                 distinct = distinct.cast(pa.int64())
             except pa.ArrowInvalid:  # past 64 bits they stay text, but still sort by value
                 order = np.argsort(np.array([Decimal(text) for text in distinct.to_pylist()]))
-    if order is None:
-        rough = _rough_order(distinct)  # UTF-8 byte order is code point order
-        order = rough[pc.sort_indices(distinct.take(rough)).to_numpy()]
+    order = _sort_order(distinct) if order is None else order
     rank = np.empty(len(distinct), np.int32)
     rank[order] = np.arange(len(distinct), dtype=np.int32)
     return pd.Index(distinct.take(order).to_pandas(), name="node"), rank[codes]
 
 
-def _rough_order(values: pa.Array) -> np.ndarray:
-    """Sort texts by the first 8 bytes that differ, which spares the full sort its cache misses."""
-    if len(values) < SPAN or not pa.types.is_string(values.type):
-        return np.arange(len(values))
+def _sort_order(values: pa.Array) -> np.ndarray:
+    """UTF-8 byte order is code point order. The first 8 bytes that differ settle most of it."""
+    if not pa.types.is_string(values.type):
+        return values.to_numpy().argsort()
+    if len(values) < SPAN:
+        return pc.sort_indices(values).to_numpy()
     texts = values.cast(pa.binary())
     first, last = pc.min_max(texts).as_py().values()
     shared = next((i for i, byte in enumerate(first) if byte != last[i]), len(first))
     padded = pc.binary_join_element_wise(texts, bytes(8), b"")
-    keys = pc.binary_slice(padded, shared, shared + 8)
-    return np.frombuffer(keys.buffers()[2], ">u8", len(keys)).astype(np.uint64).argsort()
+    starts = pc.binary_slice(padded, shared, shared + 8)
+    keys = np.frombuffer(starts.buffers()[2], ">u8", len(starts)).astype(np.uint64)
+    order = keys.argsort()
+    same = np.diff(keys[order]) == 0
+    tied = np.append(same, False) | np.append(False, same)
+    order[tied] = order[tied][pc.sort_indices(values.take(order[tied])).to_numpy()]
+    return order

@@ -18,7 +18,7 @@ from stone.data.readers.adjacency import read_matrix
 from stone.data.readers.layout import KONECT_LINE, Layout, Sample, detect_layout, sample_of
 from stone.data.readers.sources import Source
 from stone.data.readers.table import Table, read_table
-from stone.data.readers.text import Row
+from stone.data.readers.text import MARKERS, Row
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.columns import counts_from_zero, named_ends, names_edge_columns
@@ -136,18 +136,33 @@ def _has_networkx_weights(layout: Layout) -> bool:
 def _read_edges(
     file: Source, layout: Layout, source: int, target: int, weight: int | None
 ) -> Edges:
-    numbers = [] if weight is None else [weight]
-    table = read_table(file.path, file.encoding, layout, [source, target, *numbers], numbers)
-    table, skipped = table.without_blanks(source, target)
+    numbers, ends = [] if weight is None else [weight], [source, target]
+    table = read_table(file.path, file.encoding, layout, [*ends, *numbers], numbers, ends)
+    if _needs_its_cells(table):
+        table = table.decoded(*ends)
+    table, skipped = table.without_blanks(*ends)
     _refuse_commented_out_edge(table)
     weights = None if weight is None else _read_weights(table, weight)
-    return Edges(table.ids(source), table.ids(target), weights, skipped)
+    return Edges(table.ids(source), table.ids(target), weights, skipped, table.texts)
+
+
+def _needs_its_cells(table: Table) -> bool:
+    """Whether an id is blank or may be a comment, so that its row must be found."""
+    if table.texts is None:
+        return False
+    marks = MARKERS if table.layout.rows[0].cells[0].isdecimal() else ()
+    found = [pc.equal(table.texts, ""), *(pc.starts_with(table.texts, mark) for mark in marks)]
+    return any(mask.true_count for mask in found)
 
 
 def _read_weights(table: Table, column: int) -> np.ndarray:
     if _has_networkx_weights(table.layout):
         found = pc.extract_regex(table.columns[column].cast(pa.string()), NETWORKX_WEIGHT)
         table.columns[column] = pc.struct_field(found, "weight").fill_null("1")
+    if (cells := table.columns[column]).type == pa.float64():  # spares a second copy as float64
+        parts = [chunk.to_numpy() for chunk in cells.chunks]
+        if all(first_invalid_weight(part) is None for part in parts):
+            return np.concatenate(parts, dtype=np.float32)
     try:
         weights = table.numbers(column)
     except StoneError as error:

@@ -25,6 +25,7 @@ from stone.graph import Graph
 from stone.graph.labels import label_source, with_labels
 from stone.graph.node_data import with_features
 from stone.graph.options import Column, Options
+from stone.graph.release import releasing_memory
 from stone.graph.union import side_by_side
 
 FilePath = str | os.PathLike[str]
@@ -36,6 +37,7 @@ DAMAGE = (
 )
 
 
+@releasing_memory()
 def read_graph(
     edges: FilePath | Sequence[FilePath] | Mapping[str, FilePath] | None,
     *,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ from stone.data.readers.text import (
     split_rows,
 )
 from stone.errors import StoneError
+from stone.graph.distinct import Distinct
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 from stone.runtime.parallel import map_ahead
 
@@ -46,6 +48,14 @@ class Table:
     columns: dict[int, pa.ChunkedArray]
     rows_per_block: list[int]
     kept: np.ndarray | None = None  # each row's place in the file, if some were left out
+    texts: pa.Array | None = None  # if there are any, the columns of ids hold positions in them
+
+    def decoded(self, *ids: int) -> Table:
+        """The table with the texts themselves in its columns of ids."""
+        if self.texts is None:
+            return self
+        plain = {i: self.texts.take(self.columns[i]) for i in ids}
+        return replace(self, columns=self.columns | plain, texts=None)
 
     def describe(self, row: int, column: int) -> str:
         """Say where a cell is and what it holds, to start an error's message."""
@@ -79,20 +89,33 @@ class Table:
 
 
 def read_table(
-    path: Path, encoding: str, layout: Layout, wanted: Sequence[int], numbers: Sequence[int] = ()
+    path: Path,
+    encoding: str,
+    layout: Layout,
+    wanted: Sequence[int],
+    numbers: Sequence[int] = (),
+    ids: Sequence[int] = (),
 ) -> Table:
-    """Read the wanted columns of every row. Those among ``numbers`` may come back as floats."""
-    blocks = []
-    size = 0
+    """Read the wanted columns of every row. Those among ``numbers`` may come back as floats.
+
+    Those among ``ids`` share one copy of each text, unless they hold only integers.
+    """
+    chunks: dict[int, list[Any]] = {column: [] for column in wanted}
+    seen, rows, size = Distinct(pa.string()), [], 0
     parse = partial(_parse, layout=layout, types=_likely_types(layout, wanted, numbers))
-    for columns in map_ahead(parse, _data_blocks(path, encoding, layout)):
-        blocks.append(columns)
-        # A compressed file's size is known only as it is read.
-        size += sum(column.get_total_buffer_size() for column in columns)
-        if len(blocks) % BLOCKS_PER_MEMORY_CHECK == 0:
-            require_memory(2 * size, "this table", SMALLER_INPUT)
-    joined = {column: _join([block[i] for block in blocks]) for i, column in enumerate(wanted)}
-    return Table(path, encoding, layout, joined, [len(block[0]) for block in blocks])
+    for block in map_ahead(parse, _data_blocks(path, encoding, layout)):
+        rows.append(len(block[0]))
+        for column, cells in zip(chunks, block, strict=True):
+            cells = seen.add(cells) if column in ids and cells.type == pa.string() else cells
+            chunks[column].append(cells)
+            size += cells.nbytes  # a compressed file's size is known only as it is read
+        if len(rows) % BLOCKS_PER_MEMORY_CHECK == 0:
+            require_memory(size, "this table", SMALLER_INPUT)
+    has_texts = any(isinstance(cells, np.ndarray) for i in ids for cells in chunks[i])
+    for i in ids if has_texts else ():
+        chunks[i] = [pa.array(seen.add(c) if isinstance(c, pa.Array) else c) for c in chunks[i]]
+    joined = {column: _join(chunks.pop(column)) for column in list(chunks)}
+    return Table(path, encoding, layout, joined, rows, texts=seen.values() if has_texts else None)
 
 
 def _data_blocks(path: Path, encoding: str, layout: Layout) -> Iterator[Block]:

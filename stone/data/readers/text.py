@@ -7,11 +7,13 @@ import io
 import lzma
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from tqdm import tqdm
 
 from stone.errors import StoneError
 from stone.runtime.limits import require_memory
@@ -20,6 +22,7 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 DEFAULT_ENCODING = "utf-8"
 ENCODING_ADVICE = "save it as UTF-8, or set `encoding` (to cp1252 or utf-16, for example)"
 BLOCK_CHARACTERS = 2**21
+QUICK_BYTES = 2**22  # a smaller file needs no progress bar
 MAX_LINE_CHARACTERS = 2**24
 MAX_LINES_IN_CELL = 1000
 WHITESPACE = " "  # as a separator: any run of spaces and tabs
@@ -55,16 +58,25 @@ def suffix_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
-def open_bytes(path: Path) -> Any:
-    """Open a file, decompressing it if its suffix says so."""
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """Open a file, decompressing it if its suffix says so. A long read shows its progress."""
     compression = COMPRESSIONS.get(path.suffix.lower())
-    return lzma.open(path) if compression == "xz" else pa.input_stream(str(path), compression)
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("rb"))
+        if (size := path.stat().st_size) > QUICK_BYTES:
+            bar = {"desc": f"reading {path.name}", "delay": 2, "leave": False, "disable": None}
+            file = stack.enter_context(tqdm.wrapattr(file, "read", size, **bar))
+        if compression == "xz":
+            yield stack.enter_context(lzma.open(file))
+        else:
+            yield stack.enter_context(pa.input_stream(pa.PythonFile(file, "r"), compression))
 
 
 def whole_text(path: Path, encoding: str) -> str:
     """All of a file, which may be one long line. It is refused as soon as it is too large."""
     pieces: list[str] = []
-    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+    with open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as file:
         while piece := file.read(MAX_LINE_CHARACTERS):
             pieces.append(piece)
             size = BYTES_PER_CHARACTER * sum(map(len, pieces))
@@ -75,7 +87,7 @@ def whole_text(path: Path, encoding: str) -> str:
 def read_blocks(path: Path, encoding: str, first_line: int = 1, scale: int = 1) -> Iterator[Block]:
     """Yield the file from ``first_line`` on, never cutting a line or a quoted cell in two."""
     # Undecodable bytes are carried as surrogates, so that the error can name their line.
-    with io.TextIOWrapper(open_bytes(path), encoding, errors="surrogateescape") as file:
+    with open_bytes(path) as raw, io.TextIOWrapper(raw, encoding, "surrogateescape") as file:
         for _ in range(first_line - 1):
             file.readline()
         line = first_line
