@@ -20,7 +20,7 @@ from bench.rules import real_graphs
 from bench.runs import CACHE, Runner
 from bench.tables import Row, f1_column, markdown, score_table
 from stone import Graph, StructuralTopics, load_dataset
-from stone.roles.measure import CYCLE_LENGTHS, Measurements
+from stone.roles.measure import CYCLE_LENGTHS, measure, without_directions
 
 Finder = Callable[[Graph, int, int], np.ndarray | None]  # takes K and a seed
 PEERS = ("RoleWalk", "GraphRole")  # they take minutes, so they get the first seed only
@@ -74,7 +74,7 @@ def steadiness(seeds: list[int], quick: bool) -> str:
         roles = [fit.role.to_numpy() for fit in fits if fit]
         between = np.mean([adjusted_rand_score(*pair) for pair in combinations(roles, 2)])
         padded = _ours(_with_pairs(graph, 0.05), "auto", seeds[0])[: graph.num_nodes]
-        degrees = Measurements(graph, threads=1).degrees
+        degrees = without_directions(graph).degrees
         hub_roles = set(roles[0][np.argsort(-degrees, kind="stable")[:20]])
         lowest = min(np.median(degrees[roles[0] == role]) for role in hub_roles)
         cells = between, adjusted_rand_score(roles[0], padded)
@@ -109,7 +109,7 @@ def _without_walks(graph: Graph, K: int, seed: int) -> np.ndarray:
 
 def _k_means(graph: Graph, K: int, seed: int) -> np.ndarray:
     """The simplest baseline: degree, neighbours' degree and clustering, standardised."""
-    measured = Measurements(graph, threads=1, num_walks=2).columns
+    measured = measure(graph, threads=1, num_walks=2)
     degrees = (np.log1p(measured[name]) for name in ("degree", "neighbour_degree"))
     points = np.column_stack([*degrees, measured["clustering"]]).astype(np.float64).round(5)
     with warnings.catch_warnings(action="ignore"):  # some graphs have fewer than K distinct points

@@ -258,14 +258,17 @@ Array<int8_t> decode_all(const Array<uint64_t>& patterns) {
 }
 
 Array<float> multiply(const Array<int64_t>& indptr, const Array<int32_t>& indices,
-                      const Array<float>& values, const Array<float>& dense, py::handle threads) {
+                      const std::optional<Array<float>>& values, const Array<float>& dense,
+                      py::handle threads) {
   const int64_t* const offsets = indptr.data();
   const int64_t num_rows = indptr.size() - 1;
   require(num_rows >= 0 && offsets[0] == 0 && std::is_sorted(offsets, offsets + num_rows + 1) &&
-              offsets[num_rows] <= std::min(indices.size(), values.size()) && dense.ndim() == 2,
+              offsets[num_rows] <= std::min(indices.size(), values ? values->size() : kMaxInt64) &&
+              dense.ndim() == 2,
           "multiply needs a CSR matrix and a two-dimensional array");
-  const cpu::Product product{offsets,  indices.data(), values.data(), dense.data(),
-                             num_rows, dense.shape(0), dense.shape(1)};
+  const cpu::Product product{offsets,       indices.data(), values ? values->data() : nullptr,
+                             dense.data(),  num_rows,       dense.shape(0),
+                             dense.shape(1)};
   Array<float> result({num_rows, product.width});
   float* const out = result.mutable_data();
   run_kernel([&](Job& job) { cpu::multiply(product, out, job); }, check_threads(threads),

@@ -8,7 +8,11 @@ MAX_WALKS: int
 def encode_all(labels: np.ndarray) -> np.ndarray: ...
 def decode_all(patterns: np.ndarray) -> np.ndarray: ...
 def multiply(
-    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, dense: np.ndarray, threads: int
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray | None,
+    dense: np.ndarray,
+    threads: int,
 ) -> np.ndarray: ...
 def merge_edges(
     ends: np.ndarray, weights: np.ndarray, num_nodes: int, directed: bool, threads: int

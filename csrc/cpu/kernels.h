@@ -57,7 +57,7 @@ Buffer<int64_t> count_triangles(const Graph& graph, Job& job);
 struct Product {
   const int64_t* indptr;
   const int32_t* indices;
-  const float* values;
+  const float* values;  // if null, a row's entries are equal and sum to one
   const float* dense;
   int64_t num_rows;
   int64_t num_columns;

@@ -21,6 +21,7 @@ void multiply_rows(const Product product, const Block& block, float* out) {
       std::max<int64_t>(8, kLinesInFlight / count_blocks(width, kFloatsPerLine));
   for (int64_t row = block.begin; row < block.end; ++row) {
     const int64_t begin = product.indptr[row], end = product.indptr[row + 1];
+    const float even_share = 1 / static_cast<float>(std::max<int64_t>(1, end - begin));
     for (int64_t tile = 0; tile < width; tile += kTile) {
       const int64_t first = std::min(tile, width - kTile);
       double sums[kTile] = {};
@@ -28,7 +29,7 @@ void multiply_rows(const Product product, const Block& block, float* out) {
         const int64_t ahead = product.indices[std::min(entry + look_ahead, last)] * width + first;
         for (int i = 0; i < kTile; i += kFloatsPerLine) prefetch(product.dense, ahead + i);
         if (kTile >= 4) prefetch(product.dense, ahead + kTile - 1);
-        const double value = product.values[entry];
+        const double value = product.values ? product.values[entry] : even_share;
         const float* const source = product.dense + product.indices[entry] * width + first;
 #pragma omp simd if (kTile >= 4)
         for (int i = 0; i < kTile; ++i) sums[i] += value * source[i];

@@ -1,5 +1,7 @@
 """Work on matrices a block of rows at a time."""
 
+from bisect import bisect
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -16,9 +18,14 @@ def blocks(rows: slice | int, size: int) -> list[slice]:
 
 def blocks_by_entries(indptr: np.ndarray, rows: slice, entries: int) -> list[slice]:
     """Cut a range of CSR rows into slices that hold about ``entries`` rows and entries each."""
-    load = indptr[rows.start : rows.stop] + np.arange(rows.stop - rows.start)
-    starts = (rows.start + np.flatnonzero(np.diff(load // entries, prepend=-1))).tolist()
-    return [slice(a, b) for a, b in zip(starts, [*starts[1:], rows.stop], strict=False)]
+
+    def run_of(row: int) -> int:
+        return (int(indptr[row]) + row - rows.start) // entries
+
+    starts = [rows.start]
+    while starts[-1] < rows.stop:
+        starts.append(bisect(range(rows.stop), run_of(starts[-1]), starts[-1], key=run_of))
+    return [slice(a, b) for a, b in pairwise(starts)]
 
 
 def dense(matrix: Matrix) -> np.ndarray:

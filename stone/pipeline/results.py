@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -14,11 +15,12 @@ from stone.graph.ids import locate
 from stone.pipeline.export import write_graph
 from stone.pipeline.job import Job
 from stone.pipeline.keys import literal
-from stone.pipeline.tables import write_csv, write_parquet
+from stone.pipeline.tables import write_csv, write_embeddings, write_parquet
 from stone.report import render_report
 from stone.roles import Analysis, Roles
 from stone.runtime import folders
 from stone.runtime.progress import stage
+from stone.runtime.spool import Spool
 
 KIND = "a run's results"
 
@@ -33,6 +35,11 @@ class Results:
     changes: pd.DataFrame | None = None
     role_sizes: pd.DataFrame | None = None  # before and after
     predictions: pd.DataFrame | None = None
+    spool: Spool | None = None  # holds the embeddings, where the analysis has none
+
+    @property
+    def embedded(self) -> np.ndarray | Spool:
+        return self.spool or self.analysis.embeddings.to_numpy()
 
 
 def file_names(job: Job, model: Estimator, predictions: bool = False) -> list[str]:
@@ -56,10 +63,11 @@ def write(job: Job, results: Results) -> None:
             nodes=results.nodes,
             changes=results.changes,
             predictions=results.predictions,
+            _embedded=results.spool,
         )
     with folders.staged(job.out, KIND) as folder:
         with stage("writing", metrics["seconds"]):
-            write_parquet(folder / "embeddings.parquet", analysis.embeddings)
+            write_embeddings(folder / "embeddings.parquet", graph.ids, results.embedded)
             if analysis.roles:
                 _write_roles(folder, graph, analysis.roles, job.export)
             for name in ("changes", "role_sizes", "predictions"):

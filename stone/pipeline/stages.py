@@ -1,5 +1,6 @@
 """One run: read a graph, fit or load a model, evaluate it, and write the results."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,9 +21,10 @@ from stone.pipeline.job import Job
 from stone.pipeline.keys import as_keys
 from stone.pipeline.results import Results
 from stone.pipeline.summary import summary
-from stone.roles import Analysis
+from stone.roles import Analysis, StructuralTopics
 from stone.runtime import distributed, folders, store
 from stone.runtime.progress import log, stage
+from stone.runtime.spool import Spool
 from stone.runtime.threads import resolve_threads
 
 
@@ -36,6 +38,11 @@ class Outcome:
 def run(job: Job) -> Outcome | None:
     """Do the job and write its results. Under torchrun, only rank 0 writes and returns them."""
     job.check()
+    with ExitStack() as open_files:
+        return _run(job, open_files)
+
+
+def _run(job: Job, open_files: ExitStack) -> Outcome | None:
     seconds: dict[str, float] = {}
     with distributed.joined(job.device):  # first, so that each rank checks its own GPU
         writes = distributed.rank() == 0
@@ -54,6 +61,11 @@ def run(job: Job) -> Outcome | None:
         predicts = job.eval != "none" and graph.labels is not None and (graph.labels < 0).any()
         if writes and predicts:
             _check_out(job, model, predictions=True)
+        spool = None
+        if isinstance(model, StructuralTopics) and (graph.labels is None or job.eval == "none"):
+            # Nothing will be scored, so the embeddings need never be in memory.
+            spool = open_files.enter_context(Spool(folders.nearest(job.out), model.dim))
+            open_files.enter_context(model.spooling(spool))
         analysis = scored = analyse(model, evaluation, fit=not job.model_folder)
         if evaluation.to_embed is not graph:  # the results describe the graph as it was given
             analysis = model.analyse(graph)
@@ -83,6 +95,7 @@ def run(job: Job) -> Outcome | None:
         metrics=metrics,
         nodes=nodes,
         predictions=predictions,
+        spool=spool,
     )
     metrics["notes"] = _notes(job, found, evaluation)
     if earlier:

@@ -10,6 +10,7 @@ from stone.linalg.axes import covariance_of, principal_axes, with_width
 from stone.report.drawing import Dots, Drawing, Lines, Shape, badge, directions
 from stone.report.palette import COLOURS, INK, MUTED, NO_GROUP, WHITE, colour_of
 from stone.report.wording import counted, percent, shortened
+from stone.runtime.spool import Spool
 from stone.runtime.threads import one_blas_thread
 
 MOST_POINTS = 6000
@@ -47,12 +48,15 @@ def largest_groups(groups: np.ndarray, most: int) -> list[int]:
 
 
 def lay_out(
-    embeddings: pd.DataFrame, role: np.ndarray | None = None, classes: np.ndarray | None = None
+    embeddings: pd.DataFrame,
+    role: np.ndarray | None = None,
+    classes: np.ndarray | None = None,
+    spool: Spool | None = None,
 ) -> Layout:
     """One layout serves the map by role and those by class, so that they can be compared."""
     rows = _sample(len(embeddings), [(role, _MOST_BADGES), (classes, MOST_CLASSES)])
     with one_blas_thread():
-        projected, kept_variance = _project(embeddings.to_numpy()[rows])
+        projected, kept_variance = _project((spool or embeddings.to_numpy())[rows])
     radius = float(np.clip(55 / np.sqrt(len(rows)), 1.3, 4))
     offsets = _unpile(projected * _SIZE, radius)
     margin = _MARGIN + np.abs(offsets).max()

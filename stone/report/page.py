@@ -32,6 +32,7 @@ def render_report(
     nodes: Sequence[Hashable] = (),
     changes: pd.DataFrame | None = None,
     predictions: pd.DataFrame | None = None,
+    _embedded: Spool | None = None,  # a run's embeddings, where its analysis holds none
 ) -> str:
     """One self-contained HTML page about ``analysis``, a model's result on ``graph``.
 
@@ -51,7 +52,7 @@ def render_report(
     if analysis.roles or len(nodes) or changes is not None:
         roles = _role_sections(graph, analysis, nodes, changes)
     role = None if analysis.roles is None else analysis.roles.role.to_numpy()
-    layout = lay_out(analysis.embeddings, role, classes)
+    layout = lay_out(analysis.embeddings, role, classes, _embedded)
     summary, scores = metrics.get("graph") or graph.summary(), metrics.get("scores", {})
     warning = analysis.roles.warning if analysis.roles else ""
     return _TEMPLATES.get_template("report.html.j2").render(
@@ -110,6 +111,7 @@ def _path_data(shape: Lines | Dots) -> str:
     point_count = shape.paths.shape[1]
     line = "M" + " ".join(["%.1f %.1f"] * point_count)
     return line * len(shape.paths) % tuple(shape.paths.ravel().tolist())
+
 
 
 _TEMPLATES = Environment(

@@ -5,13 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from stone.graph import Graph
 from stone.linalg.rows import Matrix, blocks, dense
-from stone.roles.measure import Measurements
+from stone.roles.measure import measure
 from stone.roles.rooted import RootedWords
 from stone.roles.rules import rows_of
-from stone.roles.surroundings import DEGREE_WORDS, Surroundings, bin_degree
+from stone.roles.surroundings import (
+    DEGREE_WORDS,
+    Rows,
+    Surroundings,
+    bin_degree,
+    bins_up_to,
+    survey,
+)
 from stone.roles.words import WordCounter, word_name
 from stone.runtime import distributed
 from stone.runtime.parallel import map_ahead
@@ -19,7 +27,9 @@ from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 
 _CELLS_AT_ONCE = 2**19
-_ROOTED_AT_ONCE = 2**18  # nodes
+_FEW_CHUNKS = 8
+_ROOTED_AT_ONCE = 2**17  # nodes
+_EMBEDDED_AT_ONCE = 2**23  # cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,57 +54,60 @@ class Vocabulary:
 class Documents:
     """Some nodes' rows."""
 
-    nodes: np.ndarray
     counts: np.ndarray  # (nodes, V): what the topic model reads
     blocks: list[np.ndarray]  # to be embedded: measurements, degree words, far degrees, words
 
 
 class Corpus:
-    """Yields the documents of a graph's nodes, a bounded number at a time."""
+    """Yields the documents of a graph's nodes, a bounded number at a time.
+
+    The nodes are cut into ``chunks``, which are dealt to the ranks. Each holds only its own.
+    """
 
     def __init__(self, graph: Graph, settings: TopicSettings) -> None:
         self._graph, self._settings = graph, settings
         self._threads = resolve_threads(settings.threads)
-        self.measurements = Measurements(
+        self.measured = measure(
             graph, self._threads, settings.num_walks, settings.seed, settings.device
         )
-        self.measured = self.measurements.columns
-        self._around = Surroundings(graph, self.measurements, self._threads)
-        self._summary = self._around.summary
+        size = _ROOTED_AT_ONCE if settings.words == "rooted" else self._counter.chunk_size
+        size = min(size, _EMBEDDED_AT_ONCE // settings.dim, graph.num_nodes // distributed.size())
+        self.chunks = blocks(graph.num_nodes, size)
 
-    def choose_vocabulary(self, sample: np.ndarray, rooted: RootedWords | None) -> Vocabulary:
-        """Fix the vocabulary to the words that ``sample``'s nodes really use."""
-        keys = np.empty(0, np.uint64)
+    def choose_vocabulary(
+        self, sample: np.ndarray, rooted: RootedWords | None
+    ) -> tuple[Vocabulary, Documents]:
+        """The words that ``sample``'s nodes really use, and this rank's share of those nodes."""
+        keys, own = np.empty(0, np.uint64), distributed.own_range(len(sample))
         if not rooted:
-            own = sample[distributed.own_range(len(sample))]
-            keys = self._counter.commonest(own, self._settings.max_words)
-        self._measure_degrees(self._around.largest_bin(sample) + 1)
-        used = np.array([group[sample].sum(axis=0) > 1e-3 for group in self._degree_words])
-        self._vocabulary = Vocabulary(keys, used, rooted)
-        return self._vocabulary
+            keys = self._counter.commonest(sample[own], self._settings.max_words)
+        [around] = self._survey(bins_up_to(self.measured["degree"][sample].max()), sample)
+        used = [np.square(roots).sum(axis=0) > 1e-3 for roots in around.root_words(slice(None))]
+        self._vocabulary = Vocabulary(keys, np.array(used), rooted)
+        counts = dense(self._sampled(sample[own]))
+        return self._vocabulary, self._assemble(sample[own], own, around, counts)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        self._measure_degrees(vocabulary.degree_columns.shape[1])
+        self._survey(vocabulary.degree_columns.shape[1])
         self._vocabulary = vocabulary
 
-    def documents(self, nodes: np.ndarray) -> Documents:
-        return self._assemble(nodes, dense(self._sampled(nodes)))
+    def stream(self, work: Callable[[slice, Documents], None], chunk: slice) -> None:
+        """Call ``work(rows, documents)``, from several threads, on parts of one of our chunks.
 
-    def stream(self, work: Callable[[Documents], None], chunk: slice) -> None:
-        """Call ``work``, from several threads, on the documents of one of ``chunks()``."""
-        nodes = np.arange(chunk.start, chunk.stop)
-        counts = self._sampled(nodes)
+        That can be done only once, as it frees the chunk's memory.
+        """
+        around = self._surroundings.pop(chunk.start)
+        counts = self._sampled(np.arange(chunk.start, chunk.stop))
         width = len(self._vocabulary.names(self._settings)) + self._vocabulary.degree_columns.size
 
         def run(part: slice) -> None:
-            work(self._assemble(nodes[part], dense(counts[part])))
+            nodes = slice(chunk.start + part.start, chunk.start + part.stop)
+            work(part, self._assemble(nodes, part, around, dense(counts[part])))
 
-        list(map_ahead(run, blocks(len(nodes), max(1, _CELLS_AT_ONCE // width)), self._threads))
-
-    def chunks(self) -> list[slice]:
-        """This rank's nodes, in ranges whose counts fit in memory."""
-        size = _ROOTED_AT_ONCE if self._vocabulary.rooted else self._counter.chunk_size
-        return blocks(distributed.own_range(self._graph.num_nodes), size)
+        parts = blocks(chunk.stop - chunk.start, max(1, _CELLS_AT_ONCE // width))
+        list(map_ahead(run, parts, self._threads))
+        if len(self.chunks) > _FEW_CHUNKS:
+            pa.system_memory_pool().release_unused()  # or malloc would keep the earlier chunks
 
     @cached_property
     def _counter(self) -> WordCounter:
@@ -105,20 +118,26 @@ class Corpus:
             return np.empty((len(nodes), 0), np.float32)
         return self._counter.count(nodes, self._vocabulary.keys)
 
-    def _measure_degrees(self, bins: int) -> None:
-        self._degree_words = self._around.degree_words(bins)
-        self._far_degrees = self._around.further(self._degree_words[2])
+    def _survey(self, bins: int, *samples: np.ndarray) -> list[Surroundings]:
+        """Keep the surroundings of this rank's chunks, and return those of the samples."""
+        own = distributed.dealt(self.chunks)
+        found = survey(self._graph, self.measured, bins, [*own, *samples], self._threads)
+        self._surroundings = {rows.start: part for rows, part in zip(own, found, strict=False)}
+        return found[len(own) :]
 
-    def _assemble(self, nodes: np.ndarray, sampled: np.ndarray) -> Documents:
-        groups = zip(self._degree_words, self._vocabulary.degree_columns, strict=True)
-        degree_words = np.hstack([group[nodes][:, used] for group, used in groups])
-        exact = [self._summary[nodes], np.sqrt(degree_words), np.sqrt(self._far_degrees[nodes])]
+    def _assemble(
+        self, nodes: Rows, rows: slice, around: Surroundings, sampled: np.ndarray
+    ) -> Documents:
+        """``nodes`` are positions in the graph, and ``rows`` the same nodes' in ``around``."""
+        groups = list(zip(around.root_words(rows), self._vocabulary.degree_columns, strict=True))
+        roots = np.hstack([group[:, used] for group, used in groups])
+        exact = [around.summary(rows), roots, around.far_roots(rows)]
         if rooted := self._vocabulary.rooted:
             counts = rooted.count(rows_of(self.measured, nodes))
-            return Documents(nodes, counts, [*exact, rooted.contrasts(counts)])
+            return Documents(counts, [*exact, rooted.contrasts(counts)])
         frequencies = sampled / np.maximum(sampled.sum(axis=1, keepdims=True), 1)
         counts = sampled
         if share := self._settings.degree_share:
-            weighted = (1 - share) * frequencies, share / len(self._degree_words) * degree_words
+            weighted = (1 - share) * frequencies, share / len(groups) * np.square(roots)
             counts = np.hstack(weighted) * self._settings.num_walks
-        return Documents(nodes, counts, [*exact, np.sqrt(frequencies)])
+        return Documents(counts, [*exact, np.sqrt(frequencies)])

@@ -1,9 +1,6 @@
 """Each node's plain measurements. Rooted words, rules and reasons are all made of these."""
 
-from functools import cached_property
-
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
 from stone.graph import Graph
@@ -22,128 +19,125 @@ _CHEAP_NODES, _MOST_REPEATS = 80_000, 200
 Columns = dict[str, np.ndarray]
 
 
-class Measurements:
-    """Measures a graph once. Only the columns that say so heed direction or weights.
+def measure(
+    graph: Graph, threads: int, num_walks: int = 100, seed: int = 0, device: str = "cpu"
+) -> Columns:
+    """A value for each node: counts are integers, weights float64 and the rest float32.
 
-    A mean over no nodes, such as ``source_degree`` where nothing comes in, is zero.
+    Only the columns that say so heed direction or weights. A mean over no nodes, such as
+    ``source_degree`` where nothing comes in, is zero.
     """
+    plain = without_directions(graph)
+    degrees, triangles = plain.degrees, count_triangles(plain, threads)
+    clustering = (triangles / np.maximum(degrees * (degrees - 1.0) / 2, 1)).astype(np.float32)
+    cycles = _cycles(Walker(plain, seed, threads, device), graph.num_nodes, num_walks)
+    log_degrees, linked = np.log(np.maximum(degrees, 1), dtype=np.float32), degrees > 0
 
-    def __init__(
-        self, graph: Graph, threads: int, num_walks: int = 100, seed: int = 0, device: str = "cpu"
-    ) -> None:
-        self._graph, self._threads = graph, threads
-        self._num_walks, self._seed, self._device = num_walks, seed, device
-        self._plain = Graph(graph.indptr, graph.indices, graph.ids)
-        if graph.directed:
-            arcs = self._matrix(graph, np.ones(len(graph.indices), bool))
-            both = arcs + arcs.T.tocsr()
-            self._plain = Graph(both.indptr, both.indices.astype(np.int32, copy=False), graph.ids)
-        self.degrees = self._plain.degrees
-        self.triangles = count_triangles(self._plain, threads)
-        wedges = self.degrees * (self.degrees - 1.0) / 2
-        self.clustering = (self.triangles / np.maximum(wedges, 1)).astype(np.float32)
+    own = np.column_stack([log_degrees, clustering, *cycles, log_degrees**2])
+    # Roots, so that one neighbour full of cycles does not outweigh all the others.
+    np.sqrt(own[:, 1:-1], out=own[:, 1:-1])
+    mean = NeighbourMean(plain, threads)
+    around = mean(own)
+    del own
+    two_step_degree = np.exp(mean(around[:, :1])[:, 0]) * linked
+    del mean, plain
 
-    def table(self) -> pd.DataFrame:
-        """One row a node. Counts are integers, weights float64 and the rest float32."""
-        return pd.DataFrame(self.columns, index=self._graph.ids, copy=False)
-
-    @cached_property
-    def columns(self) -> Columns:
-        cycles, mean = self._cycles(), NeighbourMean(self._plain, self._threads)
-        log_degrees = np.log(np.maximum(self.degrees, 1), dtype=np.float32)
-        # Roots, so that one neighbour full of cycles does not outweigh all the others.
-        own = np.column_stack(
-            [log_degrees, np.sqrt(self.clustering), np.sqrt(cycles), log_degrees**2]
-        )
-        around = mean(own)
-        linked = self.degrees > 0
-        columns = {
-            "degree": self.degrees,
-            "neighbour_degree": np.exp(around[:, 0]) * linked,
-            "clustering": self.clustering,
-        }
-        if self._graph.directed:
-            columns |= self._directions(log_degrees)
-        if self._graph.weights is not None and _varies(self._graph.weights):
-            columns |= self._weights()
-        columns["triangles"] = self.triangles
-        columns["two_step_degree"] = np.exp(mean(around[:, :1])[:, 0]) * linked
-        variance = np.maximum(around[:, -1] - around[:, 0] ** 2, 0)
-        columns["neighbour_spread"] = np.exp(np.sqrt(variance.round(4)))
-        columns["neighbour_clustering"] = around[:, 1] ** 2
-        for column, steps in enumerate(CYCLE_LENGTHS):
-            columns[f"cycles_{steps}"] = cycles[:, column].copy()
-        for column, steps in enumerate(CYCLE_LENGTHS, start=2):
-            columns[f"neighbour_cycles_{steps}"] = around[:, column] ** 2
-        return columns
-
-    def _cycles(self) -> np.ndarray:
-        """The share of non-backtracking walks that first come back after each number of steps."""
-        walker = Walker(self._plain, self._seed, self._threads, self._device)
-        shares = np.empty((len(self.degrees), len(CYCLE_LENGTHS)), np.float32)
-        walks = self._num_walks * int(np.clip(_CHEAP_NODES // len(shares), 1, _MOST_REPEATS))
-        walks = min(walks, MAX_WALKS)
-        for rows in tracked(blocks(distributed.own_range(len(shares)), _NODES_AT_ONCE), "walks"):
-            nodes = np.arange(rows.start, rows.stop)
-            returns = walker.returns(nodes, walks, max(CYCLE_LENGTHS))
-            shares[rows] = returns[:, CYCLE_LENGTHS] / walks
-        return distributed.share_rows(shares)
-
-    def _directions(self, log_degrees: np.ndarray) -> Columns:
-        out_degrees = self._graph.degrees
-        in_degrees = np.bincount(self._graph.indices, minlength=len(out_degrees))
-        in_degrees = in_degrees.astype(out_degrees.dtype)
-        mutual = out_degrees + in_degrees - self.degrees
-        links = np.column_stack([out_degrees - mutual, in_degrees - mutual, mutual])
-        mix = (links / np.maximum(self.degrees, 1)[:, None]).astype(np.float32)
-        columns = {"out_degree": out_degrees, "in_degree": in_degrees}
-        columns |= dict(zip(("out_share", "in_share", "mutual_share"), mix.T.copy(), strict=True))
-        own = np.column_stack([log_degrees, mix[:, :2]])
-        reverse = self._graph.adjacency().T.tocsr()
-        backwards = Graph(
-            reverse.indptr, reverse.indices.astype(np.int32), self._graph.ids, reverse.data, True
-        )
-        for side, way, graph in ("target", "down", self._graph), ("source", "up", backwards):
-            # Means by weight, as a walk goes: a trickle should not change what a node is.
-            mean, linked = NeighbourMean(graph, self._threads), (graph.degrees > 0)[:, None]
-            degree, out_share, in_share = (mean(own) * linked).T.copy()
-            columns[f"{side}_degree"] = np.exp(degree) * linked[:, 0]
-            columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
-            alive = steps = linked.astype(np.float32)
-            for _ in range(MOST_STEPS - 1):
-                alive = mean(alive)
-                steps = steps + alive
-            columns[f"steps_{way}"] = steps[:, 0]
-        return columns
-
-    def _weights(self) -> Columns:
-        graph = self._graph
-        assert graph.weights is not None
-        weights = graph.weights.astype(np.float64)
-        matrix, squares = self._matrix(graph, weights), self._matrix(graph, weights**2)
-        if not graph.directed:
-            total = matrix.sum(axis=1)
-            return {
-                "weight": total,
-                "evenness": _evenness(total, squares.sum(axis=1), graph.degrees),
-            }
-        sent, received = matrix.sum(axis=1), matrix.sum(axis=0)
-        in_degrees = np.bincount(graph.indices, minlength=graph.num_nodes)
-        return {
-            "out_weight": sent,
-            "in_weight": received,
-            "balance": _ratio(sent - received, sent + received),
-            "out_evenness": _evenness(sent, squares.sum(axis=1), graph.degrees),
-            "in_evenness": _evenness(received, squares.sum(axis=0), in_degrees),
-        }
-
-    @staticmethod
-    def _matrix(graph: Graph, values: np.ndarray) -> sp.csr_array:
-        return sp.csr_array((values, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
+    columns = {
+        "degree": degrees,
+        "neighbour_degree": np.exp(around[:, 0]) * linked,
+        "clustering": clustering,
+    }
+    if graph.directed:
+        columns |= _directions(graph, degrees, log_degrees, threads)
+    if graph.weights is not None and graph.weights.min(initial=np.inf) < graph.weights.max(
+        initial=0
+    ):
+        columns |= _weights(graph)
+    columns |= {"triangles": triangles, "two_step_degree": two_step_degree}
+    variance = np.maximum(around[:, -1] - around[:, 0] ** 2, 0)
+    columns["neighbour_spread"] = np.exp(np.sqrt(variance.round(4)))
+    columns["neighbour_clustering"] = around[:, 1] ** 2
+    for steps, shares in zip(CYCLE_LENGTHS, cycles, strict=True):
+        columns[f"cycles_{steps}"] = shares
+    for column, steps in enumerate(CYCLE_LENGTHS, start=2):
+        columns[f"neighbour_cycles_{steps}"] = around[:, column] ** 2
+    return columns
 
 
-def _varies(weights: np.ndarray) -> bool:
-    return bool((weights != weights[:1]).any())
+def without_directions(graph: Graph) -> Graph:
+    """The graph's links alone, with neither directions nor weights."""
+    if not graph.directed:
+        return Graph(graph.indptr, graph.indices, graph.ids)
+    arcs = _matrix(graph, np.ones(len(graph.indices), bool))
+    both = arcs + arcs.T.tocsr()
+    return Graph(both.indptr, both.indices.astype(np.int32, copy=False), graph.ids)
+
+
+def _cycles(walker: Walker, num_nodes: int, num_walks: int) -> list[np.ndarray]:
+    """The share of non-backtracking walks that first come back after each number of steps."""
+    shares = [np.empty(num_nodes, np.float32) for _ in CYCLE_LENGTHS]
+    walks = min(MAX_WALKS, num_walks * int(np.clip(_CHEAP_NODES // num_nodes, 1, _MOST_REPEATS)))
+    for rows in tracked(blocks(distributed.own_range(num_nodes), _NODES_AT_ONCE), "walks"):
+        returns = walker.returns(np.arange(rows.start, rows.stop), walks, max(CYCLE_LENGTHS))
+        for steps, column in zip(CYCLE_LENGTHS, shares, strict=True):
+            column[rows] = returns[:, steps] / walks
+    return list(map(distributed.share_rows, shares))
+
+
+def _directions(
+    graph: Graph, degrees: np.ndarray, log_degrees: np.ndarray, threads: int
+) -> Columns:
+    out_degrees = graph.degrees
+    in_degrees = np.bincount(graph.indices, minlength=len(out_degrees))
+    in_degrees = in_degrees.astype(out_degrees.dtype)
+    mutual = out_degrees + in_degrees - degrees
+    links = np.column_stack([out_degrees - mutual, in_degrees - mutual, mutual])
+    mix = (links / np.maximum(degrees, 1)[:, None]).astype(np.float32)
+    columns = {"out_degree": out_degrees, "in_degree": in_degrees}
+    columns |= dict(zip(("out_share", "in_share", "mutual_share"), mix.T.copy(), strict=True))
+    own = np.column_stack([log_degrees, mix[:, :2]])
+    values = np.ones(len(graph.indices), bool) if graph.weights is None else graph.weights
+    reverse = _matrix(graph, values).T.tocsr()
+    weights = None if graph.weights is None else reverse.data
+    sources = reverse.indices.astype(np.int32, copy=False)
+    backwards = Graph(reverse.indptr, sources, graph.ids, weights, True)
+    for side, way, edges in ("target", "down", graph), ("source", "up", backwards):
+        # Means by weight, as a walk goes: a trickle should not change what a node is.
+        mean, linked = NeighbourMean(edges, threads), (edges.degrees > 0)[:, None]
+        degree, out_share, in_share = (mean(own) * linked).T.copy()
+        columns[f"{side}_degree"] = np.exp(degree) * linked[:, 0]
+        columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
+        alive = steps = linked.astype(np.float32)
+        for _ in range(MOST_STEPS - 1):
+            alive = mean(alive)
+            steps = steps + alive
+        columns[f"steps_{way}"] = steps[:, 0]
+    return columns
+
+
+def _weights(graph: Graph) -> Columns:
+    assert graph.weights is not None
+    matrix = _matrix(graph, graph.weights.astype(np.float64))
+    axes = (1, 0) if graph.directed else (1,)
+    totals = [matrix.sum(axis=axis) for axis in axes]
+    matrix.data **= 2
+    squares = [matrix.sum(axis=axis) for axis in axes]
+    evenness = _evenness(totals[0], squares[0], graph.degrees)
+    if not graph.directed:
+        return {"weight": totals[0], "evenness": evenness}
+    sent, received = totals
+    in_degrees = np.bincount(graph.indices, minlength=graph.num_nodes)
+    return {
+        "out_weight": sent,
+        "in_weight": received,
+        "balance": _ratio(sent - received, sent + received),
+        "out_evenness": evenness,
+        "in_evenness": _evenness(received, squares[1], in_degrees),
+    }
+
+
+def _matrix(graph: Graph, values: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((values, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """``StructuralTopics``: the kinds of node in a graph, from its structure alone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +10,7 @@ import pandas as pd
 
 from stone.base import Estimator, State, prefixed, under
 from stone.graph import Graph
-from stone.linalg.axes import SAMPLE_SIZE, with_width
+from stone.linalg.axes import SAMPLE_SIZE
 from stone.roles.analysis import NO_ROLE, Analysis, node_frame, roles_of
 from stone.roles.describe import Descriptions, table_from_format_1
 from stone.roles.documents import Corpus, Documents, Vocabulary
@@ -19,7 +21,9 @@ from stone.roles.rooted import RootedWords
 from stone.roles.rules import members_by_role
 from stone.runtime import distributed
 from stone.runtime.limits import require_memory
+from stone.runtime.parallel import spans
 from stone.runtime.progress import log, stage, tracked
+from stone.runtime.spool import Spool
 from stone.topic import Topics, fit_topics
 from stone.topic.grouping import Mixture
 
@@ -90,9 +94,20 @@ class StructuralTopics(Estimator[Analysis]):
     ((460, 3), (460, 64))
     """
 
+    _spool: Spool | None = None
+
     def embed(self, graph: Any) -> pd.DataFrame:
         """Each node's structural embedding, as (nodes, dim), leading dimensions first."""
         return self.analyse(graph).embeddings
+
+    @contextmanager
+    def spooling(self, spool: Spool) -> Iterator[None]:
+        """For the command: in the block, embeddings go to ``spool``, and results hold none."""
+        self._spool = spool
+        try:
+            yield
+        finally:
+            del self._spool
 
     @property
     def words_(self) -> list[str]:
@@ -119,10 +134,10 @@ class StructuralTopics(Estimator[Analysis]):
                 rooted, mixture = fit_rooted(corpus.measured, self)
             degrees = corpus.measured["degree"]
             sample = fitting_sample({"degree": degrees}, np.flatnonzero(degrees), self.seed)
-            self._vocabulary = corpus.choose_vocabulary(sample, rooted)
-            documents = corpus.documents(sample[distributed.own_range(len(sample))])
+            self._vocabulary, documents = corpus.choose_vocabulary(sample, rooted)
             self._topics = mixture if rooted else self._fit_lda(documents.counts, len(sample))
             self._projection = fit_projection(documents.blocks, self.dim, bool(rooted))
+            del documents
         found = len(self._topics.anchors)
         self._width = found if isinstance(self.K, str) else int(self.K)
         analysis = self._infer(graph, corpus, seconds, fitting=True)
@@ -156,41 +171,68 @@ class StructuralTopics(Estimator[Analysis]):
         self, graph: Graph, corpus: Corpus, seconds: dict[str, float], fitting: bool
     ) -> Analysis:
         with stage("roles", seconds):
-            memberships, anchor_shares, embeddings = self._infer_rows(corpus)
-            measurements = corpus.measurements.table()
-            ids, isolated = measurements.index, corpus.measurements.degrees == 0
-            largest = memberships.argmax(axis=1)
-            if fitting:
-                sizes = np.bincount(largest[~isolated], minlength=memberships.shape[1])
-                self._order = np.argsort(-sizes, kind="stable")
-            role = np.where(isolated, NO_ROLE, np.argsort(self._order)[largest])
-            memberships = with_width(memberships[:, self._order], self._width)
-            memberships[isolated] = 1 / self._width
-
+            memberships, anchor_shares, embeddings = self._infer_rows(corpus, graph.num_nodes)
+            measurements = pd.DataFrame(corpus.measured, graph.ids, copy=False)
+            role = self._number_roles(
+                memberships, anchor_shares, corpus.measured["degree"] == 0, fitting
+            )
             if fitting:
                 self._descriptions = Descriptions.fit(measurements, role, self._width)
             words = self._explain(graph, role) if fitting else self._table[["anchor", "patterns"]]
-            anchor_shares = with_width(anchor_shares[:, self._order], self._width)
             roles = self._descriptions.apply(
                 graph, measurements, role, memberships, anchor_shares, words
             )
-        return Analysis(node_frame(embeddings, ids, "dim"), roles, seconds)
+        return Analysis(node_frame(embeddings, graph.ids, "dim"), roles, seconds)
 
-    def _infer_rows(self, corpus: Corpus) -> list[np.ndarray]:
-        topics, n = self._topics, len(corpus.measurements.degrees)
-        memberships, anchor_shares = np.empty((2, n, len(topics.anchors)), np.float32)
-        embeddings = np.empty((n, self.dim), np.float32)
+    def _infer_rows(self, corpus: Corpus, count: int) -> list[np.ndarray]:
+        """The memberships, anchor shares and embeddings. Topics are not yet in order of size."""
+        topics, spool, found = self._topics, self._spool, slice(len(self._topics.anchors))
+        widths = (self._width, 0, 0) if spool else (self._width, self._width, self.dim)
+        arrays = [np.zeros((count, width), np.float32) for width in widths]
+        memberships, anchor_shares, embeddings = arrays
 
-        def fill(documents: Documents) -> None:
-            nodes, counts = documents.nodes, documents.counts
-            memberships[nodes] = topics.infer(counts, self.inference)
-            totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
-            anchor_shares[nodes] = counts[:, topics.anchors] / totals
-            embeddings[nodes] = self._projection(documents.blocks)
+        def infer(chunk: slice) -> np.ndarray:
+            embedded = embeddings[chunk]
+            if spool:
+                embedded = np.empty((len(embedded), self.dim), np.float32)
 
-        for chunk in tracked(corpus.chunks(), "roles"):
+            def fill(rows: slice, documents: Documents) -> None:
+                counts = documents.counts
+                memberships[chunk][rows, found] = topics.infer(counts, self.inference)
+                embedded[rows] = self._projection(documents.blocks)
+                if not spool:
+                    totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+                    anchor_shares[chunk][rows, found] = counts[:, topics.anchors] / totals
+
             corpus.stream(fill, chunk)
-        return list(map(distributed.share_rows, (memberships, anchor_shares, embeddings)))
+            return embedded
+
+        if spool:
+            distributed.hand_in(tracked(corpus.chunks, "roles"), infer, spool)
+        else:
+            for chunk in tracked(distributed.dealt(corpus.chunks), "roles"):
+                infer(chunk)
+        return [distributed.share_rows(array, corpus.chunks) for array in arrays]
+
+    def _number_roles(
+        self, memberships: np.ndarray, anchor_shares: np.ndarray, isolated: np.ndarray, fit: bool
+    ) -> np.ndarray:
+        """Put both arrays' topics in the order of the roles, in place, and give each node's."""
+        found, parts = len(self._topics.anchors), list(spans(len(isolated)))
+        role = np.empty(len(isolated), np.int64)
+        for rows in parts:
+            role[rows] = memberships[rows, :found].argmax(axis=1)
+        role[isolated] = found
+        if fit:
+            sizes = np.bincount(role, minlength=found)[:found]
+            self._order = np.argsort(-sizes, kind="stable")
+        numbers = np.append(np.argsort(self._order), NO_ROLE)
+        for rows in parts:
+            role[rows] = numbers[role[rows]]
+            for array in filter(np.size, (memberships, anchor_shares)):
+                array[rows, :found] = array[rows, self._order]
+        memberships[isolated] = 1 / self._width
+        return role
 
     def _explain(self, graph: Graph, role: np.ndarray) -> pd.DataFrame:
         words = [*self.words_, ""]  # an empty role's anchor is -1

@@ -4,13 +4,14 @@ import functools
 import gc
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
 from stone.errors import StoneError
+from stone.runtime.spool import Spool
 
 T = TypeVar("T")
 
@@ -112,15 +113,37 @@ def total(array: np.ndarray) -> np.ndarray:
     return tensor.numpy()
 
 
-def share_rows(array: np.ndarray) -> np.ndarray:
-    """Complete, in place, an array in which each rank has filled its own range of rows."""
-    if _size > 1:
+def dealt(chunks: list[slice]) -> list[slice]:
+    """This rank's chunks, when they are dealt round like cards."""
+    return chunks[_rank::_size]
+
+
+def share_rows(array: np.ndarray, chunks: list[slice] | None = None) -> np.ndarray:
+    """Complete, in place, an array in which each rank has filled its own range or dealt chunks."""
+    if _size > 1 and array.size:
         import torch
 
-        for source in range(_size):
-            rows = array[own_range(len(array), source)]
-            torch.distributed.broadcast(torch.from_numpy(rows), source)
+        ranges = chunks or [own_range(len(array), source) for source in range(_size)]
+        for turn, rows in enumerate(ranges):
+            torch.distributed.broadcast(torch.from_numpy(array[rows]), turn % _size)
     return array
+
+
+def hand_in(chunks: Iterable[slice], make: Callable[[slice], np.ndarray], spool: Spool) -> None:
+    """Each rank makes the rows of its dealt chunks, and they go straight into rank 0's spool."""
+    for turn, rows in enumerate(chunks):
+        maker = turn % _size
+        if maker == _rank == 0:
+            spool[rows] = make(rows)
+        elif _rank in (0, maker):
+            import torch
+
+            if _rank == maker:
+                torch.distributed.send(torch.from_numpy(make(rows)), 0)
+            else:
+                values = torch.empty(rows.stop - rows.start, spool.width, dtype=torch.float32)
+                torch.distributed.recv(values, maker)
+                spool[rows] = values.numpy()
 
 
 def collect(value: T) -> list[T]:

@@ -74,16 +74,21 @@ class _Earlier:
         return name == _MANIFEST or self.lists(name)
 
 
+def nearest(folder: PathLike) -> Path:
+    """The folder itself, or else the nearest one above it that exists."""
+    folder = _absolute(folder)
+    return next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+
+
 def check_writable(
     folder: PathLike, kind: str, names: Iterable[str], inputs: Iterable[PathLike] = ()
 ) -> None:
     """Refuse a folder where writing ``names`` would fail, or cost an input or someone's work."""
     folder, names = _absolute(folder), sorted(names)
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise StoneError(f"cannot write to {folder}: {nearest} is a file; choose another folder")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise StoneError(f"cannot write to {folder}: {nearest} is read-only; choose another folder")
+    if not (there := nearest(folder)).is_dir():
+        raise StoneError(f"cannot write to {folder}: {there} is a file; choose another folder")
+    if not os.access(there, os.W_OK | os.X_OK):
+        raise StoneError(f"cannot write to {folder}: {there} is read-only; choose another folder")
     earlier = _Earlier.of(folder)
     if earlier.kind not in (None, kind):
         raise StoneError(f"{folder} holds {earlier.kind}, not {kind}; choose another folder")

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 log = logging.getLogger("stone")
+_BAR = {"delay": 2, "leave": False, "disable": None}
 
 
 @contextmanager
@@ -23,4 +24,9 @@ def stage(name: str, seconds: dict[str, float]) -> Iterator[None]:
 
 def tracked(items: Iterable[T], name: str, total: int | None = None) -> Iterable[T]:
     """Show a bar on a terminal once a loop has run for two seconds."""
-    return tqdm(items, desc=name, total=total, delay=2, leave=False, disable=None)
+    return tqdm(items, desc=name, total=total, **_BAR)
+
+
+def counter(name: str, total: int) -> tqdm:
+    """The same bar for work that is no loop. Call its ``update`` after each step."""
+    return tqdm(desc=name, total=total, **_BAR)

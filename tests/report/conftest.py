@@ -8,7 +8,7 @@ import pytest
 import stone
 from stone.roles.analysis import Analysis, node_frame
 from stone.roles.describe import Descriptions
-from stone.roles.measure import Measurements
+from stone.roles.measure import measure
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +27,7 @@ def invent_analysis():
         words = pd.DataFrame({"patterns": [patterns(number) for number in range(K)]})
         words.insert(0, "anchor", words["patterns"].str[0])
         even = np.broadcast_to(np.float32(1 / K), (n, K))
-        measured = Measurements(graph, threads=1, num_walks=1).table()
+        measured = pd.DataFrame(measure(graph, threads=1, num_walks=1), graph.ids)
         roles = Descriptions.fit(measured, role, K).apply(graph, measured, role, even, even, words)
         return Analysis(node_frame(random.random((n, 3), np.float32), ids, "dim"), roles)
 

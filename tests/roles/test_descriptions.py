@@ -14,7 +14,7 @@ import stone
 from stone import Graph
 from stone.roles.describe import Descriptions
 from stone.roles.glossary import GLOSSARY, round_to, say
-from stone.roles.measure import Measurements
+from stone.roles.measure import measure
 from stone.roles.rules import Condition, find_rules, meets
 
 
@@ -42,7 +42,7 @@ def titles(analysis):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_glossary_knows_every_measurement(directed, weighted):
     graph = random_graph(0, directed=directed, weighted=weighted)
-    assert set(Measurements(graph, threads=1).table()) <= set(GLOSSARY)
+    assert set(measure(graph, threads=1)) <= set(GLOSSARY)
 
 
 @given(st.integers(0, 999), st.integers(1, 9), st.booleans(), st.booleans())

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import stone
 from stone import Graph, StoneError, StructuralTopics, walk
-from stone.roles.measure import Measurements
+from stone.roles.measure import measure
 from stone.roles.words import WordCounter, word_name
 from stone.settings import TopicSettings
 
@@ -144,7 +144,7 @@ def test_an_unfitted_model_and_an_edgeless_graph_are_refused(ring):
 
 def test_measurements_agree_with_networkx():
     graph = nx.karate_club_graph()
-    table = Measurements(stone.as_graph(graph, weight=False), threads=1).table()
+    table = pd.DataFrame(measure(stone.as_graph(graph, weight=False), threads=1))
     np.testing.assert_allclose(table["clustering"], list(nx.clustering(graph).values()), atol=1e-6)
     around = [np.exp(np.mean([np.log(graph.degree[j]) for j in graph[i]])) for i in graph]
     np.testing.assert_allclose(table["neighbour_degree"], around, rtol=1e-5)
