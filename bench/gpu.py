@@ -105,7 +105,7 @@ def main() -> None:
         print(markdown(header, [row for graph in graphs for row in walk_rows(graph, device)]))
 
         labelled, large = load_dataset(name), f"{graphs[0].num_nodes:,} nodes"
-        fits = [
+        fits: list[tuple[str, Callable[..., Any], Graph]] = [
             (f"default, {name}", GraphSTONE, labelled),
             (f"`paper`, {name}", partial(GraphSTONE, **preset("paper")), labelled),
             (f"`roles`, {large}", StructuralTopics, graphs[0]),

@@ -102,8 +102,8 @@ def _ours(graph: Graph, K: int | str, seed: int, **settings: Any) -> np.ndarray:
 
 
 def _without_walks(graph: Graph, K: int, seed: int) -> np.ndarray:
-    no_cycles = np.zeros((graph.num_nodes, len(CYCLE_LENGTHS)), np.float32)
-    with mock.patch.object(Measurements, "_cycles", return_value=no_cycles):
+    no_cycles = list(np.zeros((len(CYCLE_LENGTHS), graph.num_nodes), np.float32))
+    with mock.patch("stone.roles.measure._cycles", return_value=no_cycles):
         return _ours(graph, K, seed)
 
 

@@ -22,6 +22,7 @@ from stone.report.ties import Ties
 from stone.report.trust import prediction_summary
 from stone.roles import glossary
 from stone.roles.analysis import NO_ROLE, Analysis, roles_of
+from stone.runtime.spool import Spool
 
 
 def render_report(
