@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stone import StoneError, preset
+from stone import StoneError, StructuralTopics, as_graph, preset
 from stone.pipeline import export, stages, tables
 from stone.pipeline.keys import as_keys
+from stone.report.embedding_map import lay_out
 
 HOSTILE = ["007", "7", "NA", "=cmd()", "Zoë", " a ", "a\tb\nc", '"/><node id="x', "a&b", "]]>"]
 
@@ -223,3 +224,17 @@ def test_an_id_with_control_characters_breaks_neither_xml_nor_the_terminal(run):
     outcome = run("out", edges, export="graphml", nodes=["a\x1b[2J"])
     assert len(nx.read_graphml("out/graph.graphml")) == 4
     assert "\x1b" not in outcome.summary and r"a\x1b[2J" in outcome.summary
+
+
+def test_embeddings_that_wait_on_disk_give_the_files_of_those_in_memory(run, edges, monkeypatch):
+    monkeypatch.setattr("stone.roles.documents._ROOTED_AT_ONCE", 100)
+    monkeypatch.setattr(tables, "_CELLS_AT_ONCE", 64 * 70)
+    outcome, graph = run("out", edges), as_graph(edges)
+    expected = StructuralTopics.load("out/model").analyse(graph)
+    assert outcome.analysis.embeddings.shape == (460, 0)
+    written = pd.read_parquet("out/embeddings.parquet").set_index("node")
+    pd.testing.assert_frame_equal(written, expected.embeddings.loc[written.index], atol=1e-5)
+    assert written.index.equals(graph.ids)
+    caption = lay_out(written, outcome.analysis.roles.role.to_numpy()).caption
+    assert "keeps" in caption and caption in Path("out/report.html").read_text("utf-8")
+    assert sorted(path.name for path in Path().iterdir()) == ["out", "out.parquet"]

@@ -182,3 +182,16 @@ def test_a_lone_hub_has_a_role_of_its_own_at_any_size(leaves):
     table = StructuralTopics().fit(star).describe()
     assert table["size"].tolist()[:2] == [leaves, 1]
     assert table.loc[1, "description"].startswith("major hubs")
+
+
+@pytest.mark.parametrize("words", ["rooted", "patterns"])
+def test_chunks_of_nodes_and_groups_of_bins_change_nothing(words, monkeypatch):
+    graph = stone.as_graph(nx.DiGraph(nx.scale_free_graph(700, seed=0)))
+    whole = StructuralTopics(K=4, words=words).fit_analyse(graph)
+    monkeypatch.setattr("stone.roles.documents._EMBEDDED_AT_ONCE", 64 * 50)
+    monkeypatch.setattr("stone.roles.surroundings._CELLS_AT_ONCE", 0)
+    monkeypatch.setattr("stone.roles.surroundings._BINS_AT_ONCE", 3)
+    cut = StructuralTopics(K=4, words=words).fit_analyse(graph)
+    np.testing.assert_allclose(cut.embeddings, whole.embeddings, atol=1e-4)
+    np.testing.assert_allclose(cut.roles.memberships, whole.roles.memberships, atol=1e-4)
+    np.testing.assert_allclose(cut.roles.anchor_shares, whole.roles.anchor_shares, atol=1e-6)

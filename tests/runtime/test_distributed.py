@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -49,6 +50,20 @@ def test_two_ranks_give_the_result_of_one(command, tmp_path, ring, batches):
     assert adjusted_rand_score(roles["role"], one.roles.role) >= 0.99
     two = pd.read_parquet(tmp_path / "out" / "embeddings.parquet").iloc[:, 1:]
     np.testing.assert_allclose(two, one.embeddings, atol=0.05)
+
+
+def test_the_ranks_parts_make_the_folder_of_one_process(command, tmp_path):
+    # So wide an embedding cuts the nodes into five chunks, the last of them short.
+    job = "model=roles", "dataset.n=400", "model.dim=4096", "eval=none"
+    two = command(tmp_path, *job, "out=two", launcher=torchrun("--nproc-per-node=2"))
+    assert two.returncode == command(tmp_path, *job, "out=one").returncode == 0, two.err
+    folders = tmp_path / "one", tmp_path / "two"
+    first, second = ({path.relative_to(f) for path in f.rglob("*")} for f in folders)
+    assert first == second
+    for name in ("roles.parquet", "embeddings.parquet"):
+        first, second = (pq.read_table(folder / name).to_pandas() for folder in folders)
+        assert list(first) == list(second)
+        np.testing.assert_allclose(first.iloc[:, :30], second.iloc[:, :30], atol=5e-3)
 
 
 def test_the_death_of_a_rank_ends_the_job_with_no_results(command, tmp_path):
