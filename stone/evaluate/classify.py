@@ -1,11 +1,9 @@
 """Node classification with one probe for every model: logistic regression, by default at C=1."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
-from sklearn.metrics import f1_score, roc_auc_score
 
+from stone.evaluate.measures import auc, average_precision, macro_f1, mean_f1
 from stone.evaluate.probe import Probe, fit_probe, principal_rotation
 from stone.linalg.axes import sample_rows
 from stone.runtime.parallel import map_ahead
@@ -16,7 +14,7 @@ Scores = dict[str, float]
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
 MOST_CLASSES = 1000
 SMALL = 2000  # labelled nodes; with fewer, scores are noisy and get twice the splits
-_MOST_WORK = 60_000_000  # splits × nodes × classes; past it, a few large splits are exact enough
+_MOST_WORK = 40_000_000  # splits × nodes × classes; past it, fewer large splits are exact enough
 _CHOICES_OF_C = sorted(10 ** np.arange(-3, 3.5, 0.5), key=lambda C: abs(np.log(C)))  # 1 wins ties
 
 
@@ -41,7 +39,7 @@ def random_splits(labels: np.ndarray, share: float, seed: int) -> list[Split]:
     nodes, rng = sample_rows(labelled_nodes(labels), seed), np.random.default_rng(seed)
     cut = min(max(round(share * len(nodes)), 1), len(nodes) - 1)
     classes = labels.shape[1] if labels.ndim == 2 else len(np.unique(labels[nodes]))
-    count = np.clip(_MOST_WORK // (len(nodes) * classes), 2, 20 if len(nodes) < SMALL else 10)
+    count = np.clip(_MOST_WORK // (len(nodes) * classes), 1, 20 if len(nodes) < SMALL else 10)
     return [(order[:cut], order[cut:]) for order in (rng.permutation(nodes) for _ in range(count))]
 
 
@@ -64,19 +62,21 @@ def _runs(
     embeddings: np.ndarray, labels: np.ndarray, trials: list[tuple[Split, float]], threads: int
 ) -> pd.DataFrame:
     """The scores of a probe for each split and C."""
-    nodes = np.unique(np.concatenate([part for split, _ in trials for part in split]))
+    is_used = np.zeros(len(labels), bool)
+    for (train, test), _ in trials:
+        is_used[train] = is_used[test] = True
+    nodes, places = np.flatnonzero(is_used), np.cumsum(is_used) - 1
     is_binary = labels.ndim == 1 and len(np.unique(labels[nodes])) == 2
 
     def score(trial: tuple[Split, float]) -> Scores:
         (train, test), C = trial
-        probe = fit_probe(rows[nodes.searchsorted(train)], labels[train], C)
-        unknown = rows[nodes.searchsorted(test)]
+        probe = fit_probe(rows[places[train]], labels[train], C, max(1, threads // len(trials)))
+        unknown = rows[places[test]]
         if labels.ndim == 2:
             return multi_label_scores(labels[test], probe.chances(unknown))
         return _single_label_scores(labels[test], probe, unknown, is_binary)
 
-    with one_blas_thread(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
+    with one_blas_thread():
         rows = principal_rotation(embeddings)(embeddings[nodes])
         return pd.DataFrame(list(tracked(map_ahead(score, trials, threads), "scores", len(trials))))
 
@@ -86,26 +86,18 @@ def _single_label_scores(
 ) -> Scores:
     predicted = probe.predict(rows)
     scores = {"micro_f1": np.mean(truth == predicted)}  # with one class a node, it is the accuracy
-    scores["macro_f1"] = f1_score(truth, predicted, average="macro", zero_division=0)
+    scores["macro_f1"] = macro_f1(truth, predicted)
     if is_binary and np.ptp(truth) > 0:
-        scores["auc"] = roc_auc_score(truth, probe.logits(rows)[:, -1])
+        scores["auc"] = auc(truth == truth.max(), probe.logits(rows)[:, -1])
     return {name: 100 * float(score) for name, score in scores.items()}
 
 
 def multi_label_scores(truth: np.ndarray, chances: np.ndarray) -> Scores:
-    """scikit-learn's measures. Its own functions, label by label, would triple the scoring time."""
     predicted, occurs = chances > 0.5, truth.any(axis=0)
     hits, both = (predicted * truth).sum(axis=0), predicted.sum(axis=0) + truth.sum(axis=0)
-    seen = both > 0
-    precisions = [*map(_average_precision, truth.T[occurs], chances.T[occurs])]
+    precisions = [*map(average_precision, truth.T[occurs], chances.T[occurs])]
     return {
         "micro_f1": float(200 * hits.sum() / max(both.sum(), 1)),
-        "macro_f1": float(200 * (hits[seen] / both[seen]).sum() / max(seen.sum(), 1)),
+        "macro_f1": 100 * mean_f1(hits, both),
         "mean_average_precision": 100 * float(np.mean(precisions or [0])),
     }
-
-
-def _average_precision(truth: np.ndarray, chances: np.ndarray) -> float:
-    everyone, positives = np.sort(chances), np.sort(chances[truth > 0])
-    hits, retrieved = (len(part) - part.searchsorted(positives) for part in (positives, everyone))
-    return float(np.mean(hits / retrieved))

@@ -1,9 +1,9 @@
 """Score edges against as many random non-edges, by the inner product of embeddings."""
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from stone.errors import StoneError
+from stone.evaluate.measures import auc
 from stone.graph import Graph
 from stone.linalg.rows import blocks
 
@@ -51,7 +51,7 @@ def link_scores(
     top_half = np.lexsort((rng.random(len(scores)), -scores))[: len(sources)]  # ties at random
     return {
         "recall": 100 * float(is_edge[top_half].mean()),
-        "auc": 100 * float(roc_auc_score(is_edge, scores)),
+        "auc": 100 * auc(is_edge, scores),
     }
 
 

@@ -45,9 +45,10 @@ def predict_unlabelled(
             answer |= {f"p_{name}": column for name, column in zip(shown, chances.T, strict=True)}
         return pd.DataFrame(answer, graph.ids[unknown[part]])
 
+    threads = resolve_threads(threads)
     with one_blas_thread():
         rotate = principal_rotation(embeddings)
-        probe = fit_probe(rotate(embeddings[known]), labels[known])
+        probe = fit_probe(rotate(embeddings[known]), labels[known], threads=threads)
         parts = blocks(len(unknown), _ROWS_AT_ONCE)
-        frames = map_ahead(predict, parts, resolve_threads(threads))
+        frames = map_ahead(predict, parts, threads)
         return pd.concat(tracked(frames, "predictions", len(parts)))

@@ -52,3 +52,15 @@ def test_unlabelled_nodes_may_get_several_labels(communities):
     found = predict_unlabelled(graph, truth.astype(float))
     assert found["label"].tolist() == ["", "x", "y", "x; y"]
     assert list(found) == ["label", "p_x", "p_y"]
+
+
+def test_many_classes_and_far_outliers_give_scikit_learns_answer_on_any_threads(monkeypatch):
+    monkeypatch.setattr("stone.evaluate.probe._CELLS_AT_ONCE", 1)
+    rng = np.random.default_rng(0)
+    labels = np.arange(900) % 60
+    rows = rng.normal(size=(60, 6))[labels] + 0.3 * rng.standard_t(2, size=(900, 6))
+    exact = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(rows, labels)
+    rotated = principal_rotation(rows)(rows)
+    alone, shared = (fit_probe(rotated, labels, threads=n).chances(rotated) for n in (1, 3))
+    np.testing.assert_array_equal(alone, shared)
+    assert np.abs(alone - exact.predict_proba(rows)).sum(axis=1).mean() < 0.01

@@ -126,4 +126,4 @@ def test_links_are_not_scored_for_a_model_of_roles(ring):
 
 def test_only_the_largest_tasks_get_fewer_splits():
     assert len(random_splits(np.zeros((30_000, 121), np.int8), 0.7, 0)) == 10
-    assert len(random_splits(np.arange(30_000) % 1000, 0.7, 0)) == 2
+    assert len(random_splits(np.arange(30_000) % 1000, 0.7, 0)) == 1
