@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/components.h"
 #include "cpu/distinct.h"
 #include "cpu/kernels.h"
 #include "cpu/merge.h"
@@ -287,13 +288,27 @@ py::tuple merge_edges(Array<int32_t> ends, const Array<float>& weights, py::hand
                         merged.distinct_arcs);
 }
 
+int64_t sum_degrees(const Array<int32_t>& degrees) {
+  const int32_t *const first = degrees.data(), *const last = first + degrees.size();
+  require(degrees.size() < kMaxInt32 && std::all_of(first, last, [](int d) { return d >= 0; }),
+          "each node needs a degree that is not negative");
+  return std::accumulate(first, last, int64_t{0});
+}
+
+std::pair<int64_t, int64_t> count_components(const Array<int32_t>& degrees,
+                                             const Array<int32_t>& indices) {
+  require(sum_degrees(degrees) == indices.size(), "the degrees must add up to the edges");
+  const py::gil_scoped_release without_gil;
+  cpu::Components components(degrees.size());
+  components.join(degrees.data(), indices.data(), indices.size());
+  return components.count();
+}
+
 void mirror_edges(Array<int32_t> degrees, Array<int32_t> columns, py::handle threads) {
-  int32_t *const first = degrees.mutable_data(), *const last = first + degrees.size();
-  require(degrees.size() < kMaxInt32 && std::all_of(first, last, [](int d) { return d >= 0; }) &&
-              2 * std::accumulate(first, last, int64_t{0}) <= columns.size(),
-          "the columns need room for twice the sum of the degrees");
+  require(2 * sum_degrees(degrees) <= columns.size(), "the columns need room for both directions");
+  int32_t* const sizes = degrees.mutable_data();
   int32_t* const entries = columns.mutable_data();
-  run_kernel([&](Job& job) { cpu::mirror_edges(first, last - first, entries, nullptr, job); },
+  run_kernel([&](Job& job) { cpu::mirror_edges(sizes, degrees.size(), entries, nullptr, job); },
              check_threads(threads), Simd::kBaseline);
 }
 
@@ -345,6 +360,7 @@ PYBIND11_MODULE(_core, module) {
              "directed"_a, "threads"_a);
   module.def("mirror_edges", &mirror_edges, "degrees"_a.noconvert(), "columns"_a.noconvert(),
              "threads"_a);
+  module.def("count_components", &count_components, "degrees"_a, "indices"_a);
   py::class_<cpu::DistinctTexts>(module, "DistinctTexts")
       .def(py::init<>())
       .def("add", &number_texts, "offsets"_a, "text"_a)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from stone import _core
 from stone.errors import StoneError
 from stone.graph.csr import NO_WEIGHTS, WEIGHT_RULE, build_csr, first_invalid_weight
 from stone.graph.ids import Numbering, index_nodes, locate, number_edges, paired
@@ -169,18 +170,15 @@ class Graph:
 
     def summary(self) -> dict[str, Any]:
         """The graph's counts and its notes, ready for JSON."""
-        from scipy.sparse.csgraph import connected_components  # slow to import
-
-        ones = np.broadcast_to(1.0, len(self.indices))  # scipy wants float64, but reads none of it
-        matrix = sp.csr_array((ones, self.indices, self.indptr), shape=(self.num_nodes,) * 2)
-        count, component = connected_components(matrix, connection=self._connection())
+        degrees = self.degrees.astype(np.int32, copy=False)
+        components, isolated = _core.count_components(degrees, self.indices)
         return {
             "nodes": self.num_nodes,
             "edges": self.num_edges,
             "directed": self.directed,
             "weighted": self.weights is not None,
-            "isolated_nodes": int(np.count_nonzero(np.bincount(component) == 1)),
-            "components": int(count),
+            "isolated_nodes": isolated,
+            "components": components,
             "features": 0 if self.features is None else self.features.shape[1],
             "labelled_nodes": self._count_labelled(),
             **self.notes,
@@ -194,10 +192,6 @@ class Graph:
         if self.labels is not None:
             parts.append(f"{self._count_labelled():,} labelled nodes")
         return f"Graph({', '.join(parts)})"
-
-    def _connection(self) -> str:
-        # The two agree on a symmetric matrix, where "strong" saves scipy a transposed copy.
-        return "weak" if self.directed else "strong"
 
     def _count_labelled(self) -> int:
         if self.labels is None:

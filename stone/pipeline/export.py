@@ -91,7 +91,11 @@ def _edges(graph: Graph, ids: Text) -> Iterator[tuple[Text, Text, Text, Text | N
     """Numbers, sources, targets and weights. An undirected edge comes once."""
     for span in blocks(len(graph.indices), _VALUES_AT_ONCE):
         entries = np.arange(span.start, span.stop)
-        sources = np.searchsorted(graph.indptr, entries.astype(graph.indptr.dtype), "right") - 1
+        first, last = graph.indptr.searchsorted(
+            entries[[0, -1]].astype(graph.indptr.dtype), "right"
+        )
+        counts = np.diff(graph.indptr[first - 1 : last + 1].clip(span.start, span.stop))
+        sources = np.repeat(np.arange(first - 1, last), counts)
         if not graph.directed:
             listed = sources < graph.indices[span]
             entries, sources = entries[listed], sources[listed]
@@ -131,4 +135,10 @@ def _joined(*pieces: str | Text) -> Text:
 
 
 def _write(file: BinaryIO, piece: str | Text) -> None:
-    file.write((piece if isinstance(piece, str) else "".join(piece.to_pylist())).encode())
+    if isinstance(piece, str):
+        file.write(piece.encode())
+        return
+    for chunk in filter(len, getattr(piece, "chunks", [piece])):
+        _, offsets, text = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        file.write(text[ends[0] : ends[-1]])

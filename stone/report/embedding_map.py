@@ -10,6 +10,7 @@ from stone.linalg.axes import covariance_of, principal_axes, with_width
 from stone.report.drawing import Dots, Drawing, Lines, Shape, badge, directions
 from stone.report.palette import COLOURS, INK, MUTED, NO_GROUP, WHITE, colour_of
 from stone.report.wording import counted, percent, shortened
+from stone.roles.rules import count_by_group
 from stone.runtime.spool import Spool
 from stone.runtime.threads import one_blas_thread
 
@@ -41,9 +42,9 @@ def classes_of(graph: Graph) -> np.ndarray | None:
     return graph.labels if graph.labels is not None and graph.labels.ndim == 1 else None
 
 
-def largest_groups(groups: np.ndarray, most: int) -> list[int]:
+def largest_groups(groups: np.ndarray, most: int | None = None) -> list[int]:
     """The numbers of the largest roles or classes, largest first."""
-    sizes = np.bincount(groups + 1)[1:]
+    sizes = count_by_group(groups, int(groups.max(initial=-1)) + 1)
     return [n for n in np.argsort(-sizes, kind="stable")[:most].tolist() if sizes[n]]
 
 

@@ -22,6 +22,7 @@ from stone.report.drawing import (
 )
 from stone.report.palette import INK, LINE, MUTED, WHITE, colour_of
 from stone.report.wording import counted
+from stone.runtime.parallel import spans
 
 MOST_NEIGHBOURS = 12
 _MOST_IN_FAN = 8
@@ -55,22 +56,27 @@ def _links_of(graph: Graph, nodes: Sequence[int]) -> dict[int, _Links]:
     """Links in either direction. Finding the incoming ones scans every edge once."""
     weights = graph.weights
     if not graph.directed or not nodes:
-        spans = {node: slice(*graph.indptr[node : node + 2]) for node in nodes}
+        rows = {node: slice(*graph.indptr[node : node + 2]) for node in nodes}
         return {
             node: _Links(graph.indices[span], None, None if weights is None else weights[span])
-            for node, span in spans.items()
+            for node, span in rows.items()
         }
     # Several times faster than slicing columns out of the adjacency matrix.
     distinct, wanted = np.unique(nodes), np.zeros(graph.num_nodes, bool)
     wanted[distinct] = True
-    entries = np.flatnonzero(wanted[graph.indices]).astype(graph.indptr.dtype)
-    ends = (
-        distinct.searchsorted(graph.indices[entries]),
-        graph.indptr[1:].searchsorted(entries, "right"),
-    )
-    matrix = graph.adjacency()
-    incoming = sp.csr_array((matrix.data[entries], ends), shape=(len(distinct), graph.num_nodes))
-    both = matrix[distinct] + 1j * incoming  # one sum keeps the two directions apart
+    parts = spans(len(graph.indices))
+    found_in = [part.start + np.flatnonzero(wanted.take(graph.indices[part])) for part in parts]
+    arriving = np.concatenate([np.arange(0), *found_in])
+    leaving = np.concatenate([np.arange(*graph.indptr[node : node + 2]) for node in distinct])
+
+    def matrix(entries: np.ndarray, incoming: bool) -> sp.csr_array:
+        sources = graph.indptr[1:].searchsorted(entries.astype(graph.indptr.dtype), "right")
+        own, other = (sources, graph.indices[entries])[:: -1 if incoming else 1]
+        values = np.ones(len(entries), np.float32) if weights is None else weights[entries]
+        shape = len(distinct), graph.num_nodes
+        return sp.csr_array((values, (distinct.searchsorted(own), other)), shape=shape)
+
+    both = matrix(leaving, False) + 1j * matrix(arriving, True)  # keeps the two directions apart
     found = {}
     for row, node in enumerate(distinct.tolist()):
         span = slice(*both.indptr[row : row + 2])

@@ -15,7 +15,13 @@ from stone.report.bars import timing_bars
 from stone.report.cards import MANY_ROLES, Scales, role_cards, role_names
 from stone.report.cases import clauses, node_card, unusual_groups, what_changed
 from stone.report.drawing import Dots, Lines
-from stone.report.embedding_map import classes_of, draw_class_maps, draw_map, lay_out
+from stone.report.embedding_map import (
+    classes_of,
+    draw_class_maps,
+    draw_map,
+    largest_groups,
+    lay_out,
+)
 from stone.report.neighbourhoods import MOST_NEIGHBOURS, draw_neighbourhoods
 from stone.report.order import in_order_of, positions_of
 from stone.report.ties import Ties
@@ -65,7 +71,7 @@ def render_report(
         notes=[note for note in metrics.get("notes", []) if note != warning],
         main_map=draw_map(layout, role),
         class_maps=draw_class_maps(layout, graph),
-        class_count=0 if classes is None else np.count_nonzero(np.bincount(classes + 1)[1:]),
+        class_count=0 if classes is None else len(largest_groups(classes)),
         roles=roles,
         scores=scores,
         predicted=None if predictions is None else prediction_summary(graph, predictions, scores),

@@ -3,9 +3,11 @@
 import numpy as np
 
 from stone.linalg.axes import SAMPLE_SIZE, sample_rows
+from stone.linalg.rows import blocks
 from stone.roles.measure import Columns
 from stone.roles.rooted import RootedWords
-from stone.roles.rules import rows_of
+from stone.roles.rules import positions_where, rows_of
+from stone.runtime.threads import resolve_threads
 from stone.settings import TopicSettings
 from stone.topic import grouping
 from stone.topic.partition import Partition, Sample
@@ -14,6 +16,7 @@ _EXTREMES = 30  # nodes of each kind that a random sample would likely miss
 _MANY_PAIRS = 0.3  # of the linked nodes; so many take one of the K roles in any case
 _NEARLY_ALL, _MOST, _FEW = 0.9, 0.7, 0.01  # of the nodes
 _HUBS = 20
+_ROWS_AT_ONCE = 2000  # whose counts are transposed within the cache
 _GIANT = 16  # times the median degree of its role
 _HEAVY_TAIL, _HUB, _ABOVE_ORDINARY = 8, 4, 2  # times the median degree
 
@@ -34,18 +37,21 @@ def fit_rooted(measured: Columns, settings: TopicSettings) -> tuple[RootedWords,
     # Two nodes joined only to each other say nothing about the rest, so they must not move it.
     paired = (measured["degree"] == 1) & (measured["neighbour_degree"] == 1)
     paired &= (linked & ~paired).any()
-    others = np.flatnonzero(linked & ~paired)
+    others = positions_where(linked & ~paired)
     # A fixed draw: the roles of a large graph should not depend on luck either.
     nodes = fitting_sample({n: measured[n] for n in ("degree", "triangles")}, others, seed=0)
     sampled = rows_of(measured, nodes)
     words = RootedWords.fit(sampled)
     noise = max(0.1, 10 / settings.num_walks)
-    sample = Sample(np.ascontiguousarray(words.count(sampled)), noise, np.ones(len(nodes)))
+    counts = np.empty((len(nodes), len(words.fullest)), np.float32)
+    for part in blocks(len(nodes), _ROWS_AT_ONCE):
+        counts[part] = words.count(rows_of(sampled, part))
+    sample = Sample(counts, noise, np.ones(len(nodes)), resolve_threads(settings.threads))
     found, spare = _divide(sample, sampled["degree"], settings, paired.sum() / linked.sum())
 
     totals, sizes = found.totals, found.sizes
     if spare and paired.any():
-        pairs = words.count(rows_of(measured, sample_rows(np.flatnonzero(paired), seed=0)))
+        pairs = words.count(rows_of(measured, sample_rows(positions_where(paired), seed=0)))
         sizes = np.append(sizes, np.ceil(paired.sum() * len(nodes) / len(others)))
         totals = np.vstack([totals, sizes[-1] * pairs.mean(axis=0)])
     return words, grouping.Mixture.of(totals, sizes, found.temperature, words.fullest)

@@ -270,7 +270,7 @@ def plainest(columns: Iterable[str]) -> list[str]:
     return sorted((c for c in GLOSSARY if c in known), key=lambda c: GLOSSARY[c].obscurity)
 
 
-def round_to(values: ArrayLike, digits: int, way: Callable = np.round) -> np.ndarray:
+def round_to(values: ArrayLike, digits: int | np.ndarray, way: Callable = np.round) -> np.ndarray:
     """Round to significant digits. Each result is the float that its decimal form reads as."""
     numbers = np.asarray(values, np.float64)
     power = np.floor(np.log10(np.abs(np.where(numbers == 0, 1, numbers)))) - digits + 1

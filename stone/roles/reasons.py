@@ -40,7 +40,7 @@ class Reasons:
 
     def __init__(self, columns: Columns, role: np.ndarray, count: int, crowds: Crowds) -> None:
         self._columns, self._role, self._crowds = columns, role, crowds
-        self._members = members_by_role(role, count)
+        self._members = [(len(own), some(own)) for own in members_by_role(role, count)]
         self._smallest = max(crowds.size / 2, 10)
         self._usual = usual_ranges(with_ratios(crowds.sample))
         self._plainness = 0.6 ** np.array([GLOSSARY[axis].obscurity for axis in crowds.space.axes])
@@ -68,10 +68,10 @@ class Reasons:
         ]
 
     def _usual_in_role(self, number: int) -> Ranges:
-        members = self._members[number]
-        if len(members) < self._smallest:  # a rare group is no standard for its own members
+        size, members = self._members[number]
+        if size < self._smallest:  # a rare group is no standard for its own members
             return {}
-        return usual_ranges(with_ratios(rows_of(self._columns, some(members))))
+        return usual_ranges(with_ratios(rows_of(self._columns, members)))
 
     def _usual_in_crowd(self, number: int) -> Ranges:
         # Wide tails, as the crowd may be only 8 nodes, with the unusual one among them.

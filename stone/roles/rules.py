@@ -7,7 +7,7 @@ nodes that meet a condition are kept as bits, so trying every next condition is 
 
 import operator
 from functools import reduce
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,12 @@ import pandas as pd
 
 from stone.roles.glossary import GLOSSARY, round_to
 from stone.roles.measure import Columns
+from stone.runtime.parallel import spans
 
 MOST_CONDITIONS = 3
 LEAST_COVERAGE = 0.8
 _SAMPLING_MARGIN = 0.04  # over four standard errors of a coverage measured on _MEMBERS nodes
+_WIDEST_BEAM = 8
 _MEMBERS, _EVERYONE = 2048, 16_384  # sample sizes
 _TAILS = np.array([0, 0.005, 0.015, 0.03, 0.05, 0.075, 0.1, 0.13, 0.16, 0.195])
 _CONDITION_PRICE, _OBSCURITY_PRICE, _DIGIT_PRICE = 0.02, 0.018, 0.005  # in F1
@@ -38,6 +40,7 @@ class Condition(NamedTuple):
 
 
 Rule = tuple[Condition, ...]
+Scored = list[tuple[tuple[int, ...], float]]
 Ranges = dict[str, list[float]]  # each measurement's low and high
 
 
@@ -66,18 +69,42 @@ def expression(rule: Rule) -> str:
     return " and ".join(conditions) or "degree < 0"  # an empty role's rule holds for no node
 
 
+def count_by_group(groups: np.ndarray, count: int) -> np.ndarray:
+    """The size of each of ``count`` roles or classes. Nodes in none, at -1, are not counted."""
+    sizes = np.zeros(count + 1, np.int64)
+    for span in spans(len(groups)):
+        sizes += np.bincount(groups[span].astype(np.intp) + 1, minlength=count + 1)
+    return sizes[1:]
+
+
 def members_by_role(role: np.ndarray, count: int) -> list[np.ndarray]:
-    """The positions of each role's members. Nodes without a role are in none."""
-    order = np.argsort(role.astype(np.min_scalar_type(-count - 1)), kind="stable")
-    ends = np.cumsum(np.bincount(role + 1, minlength=count + 1))
-    return np.split(order, ends[:-1])[1:]
+    """The int32 positions of each role's members. Nodes without a role are in none."""
+    members = [np.empty(size, np.int32) for size in count_by_group(role, count)]
+    filled = np.zeros(count, np.int64)
+    for span in spans(len(role)):
+        order = np.argsort(role[span].astype(np.min_scalar_type(-count - 1)), kind="stable")
+        sizes = count_by_group(role[span], count)
+        parts = np.split(span.start + order[len(order) - sizes.sum() :], sizes.cumsum())
+        for own, start, part in zip(members, filled, parts, strict=False):
+            own[start : start + len(part)] = part
+        filled += sizes
+    return members
+
+
+def positions_where(mask: np.ndarray) -> np.ndarray:
+    """``np.flatnonzero`` in half the memory."""
+    return np.arange(len(mask), dtype=np.int32)[mask]
 
 
 def some(positions: np.ndarray, most: int = _MEMBERS) -> np.ndarray:
     """All the positions, or a repeatable sample when there are many."""
-    if len(positions) <= most:
-        return positions
-    return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
+    return positions if len(positions) <= most else positions[_drawn(len(positions), most)]
+
+
+def _drawn(count: int, most: int) -> np.ndarray:
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def usual_ranges(columns: Columns, tail: float = 0.1) -> Ranges:
@@ -88,9 +115,9 @@ def usual_ranges(columns: Columns, tail: float = 0.1) -> Ranges:
 
 def find_rules(columns: Columns, role: np.ndarray, count: int) -> list[Rule]:
     """A rule for each of ``count`` roles. That of an empty role has no conditions."""
-    sample = some(np.arange(len(role)), _EVERYONE)
+    sample = _drawn(len(role), _EVERYONE)
     everyone, sampled_role = _Bits(rows_of(columns, sample)), role[sample]
-    beam, linked = int(np.clip(200 // count, 4, 8)), np.count_nonzero(role >= 0)
+    beam, linked = int(np.clip(200 // count, 4, _WIDEST_BEAM)), np.count_nonzero(role >= 0)
     rules: list[Rule] = []
     for number, members in enumerate(members_by_role(role, count)):
         if not len(members):
@@ -112,15 +139,19 @@ class _Bits:
         self._known: dict[Condition, np.ndarray] = {}
 
     def __call__(self, conditions: list[Condition]) -> np.ndarray:
-        for condition in conditions:
-            if condition not in self._known:
-                self._known[condition] = _packed(condition.holds(self.columns[condition.column]))
+        new = (condition for condition in conditions if condition not in self._known)
+        for (name, sign), group in groupby(new, key=lambda condition: condition[:2]):
+            values, alike = self.columns[name], list(group)
+            thresholds = np.array([c.threshold for c in alike], np.result_type(values, 0.5))
+            masks = _OPERATORS[sign](values, thresholds[:, None])
+            self._known.update(zip(alike, _packed(masks), strict=True))
         return np.array([self._known[condition] for condition in conditions])
 
 
-def _packed(mask: np.ndarray) -> np.ndarray:
-    words = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
-    words[: -(-len(mask) // 8)] = np.packbits(mask)
+def _packed(masks: np.ndarray) -> np.ndarray:
+    *others, length = masks.shape
+    words = np.zeros((*others, -(-length // 64) * 8), np.uint8)
+    words[..., : -(-length // 8)] = np.packbits(masks, axis=-1)
     return words.view(np.uint64)
 
 
@@ -142,6 +173,7 @@ class _Search:
     ) -> None:
         self._conditions, self._prices = list(prices), np.array(list(prices.values()))
         self._members = _Bits(inside)(self._conditions)
+        self._extensions: dict[tuple[int, ...], Scored] = {}
         self._others = everyone(self._conditions) & _packed(outside)
         self._sampled = len(inside["degree"])
         self._least = LEAST_COVERAGE + _SAMPLING_MARGIN * (self._sampled < size)
@@ -167,20 +199,27 @@ class _Search:
                     return self._polished(other, better)
         return rule, score
 
-    def _extended(self, rule: tuple[int, ...], most: int) -> list[tuple[tuple[int, ...], float]]:
+    def _extended(self, rule: tuple[int, ...], most: int) -> Scored:
         """The best rules with one more condition, each on another measurement or side."""
-        have = list(rule)
+        if rule not in self._extensions:
+            self._extensions[rule] = self._extend(list(rule))
+        return self._extensions[rule][:most]
+
+    def _extend(self, have: list[int]) -> Scored:
         coverage = _ones(self._members & np.bitwise_and.reduce(self._members[have])) / self._sampled
-        usable = np.flatnonzero(
-            (coverage >= self._least) & ~np.isin(self._kinds, self._kinds[have])
-        )
-        left = np.bitwise_and.reduce(self._others[have])
-        wrong, coverage = _ones(self._others[usable] & left) * self._other_weight, coverage[usable]
+        is_new = (self._kinds != self._kinds[have, None]).all(axis=0)
+        usable = np.flatnonzero((coverage >= self._least) & is_new)
+        others = self._others[usable]
+        others &= np.bitwise_and.reduce(self._others[have])
+        wrong, coverage = _ones(others) * self._other_weight, coverage[usable]
         scores = 2 * coverage / (1 + coverage + wrong)
         scores -= self._prices[usable] + self._prices[have].sum()
-        order = np.argsort(-scores, kind="stable")
-        firsts = order[np.sort(np.unique(self._kinds[usable[order]], return_index=True)[1])[:most]]
-        return [(tuple(sorted((*rule, int(usable[i])))), scores[i]) for i in firsts]
+        best: dict[int, int] = {}  # of each kind
+        for i in np.argsort(-scores, kind="stable"):
+            best.setdefault(self._kinds[usable[i]], i)
+            if len(best) == _WIDEST_BEAM:
+                break
+        return [(tuple(sorted((*have, int(usable[i])))), scores[i]) for i in best.values()]
 
 
 def _candidates(inside: Columns, rare: bool) -> dict[Condition, float]:
@@ -200,12 +239,16 @@ def _candidates(inside: Columns, rare: bool) -> dict[Condition, float]:
             if rare and GLOSSARY[name].kind in ("links", "weight"):
                 roomy = edges * _ROOM if sign == "<=" else edges / _ROOM
                 roomy = np.where(edges <= 2, edges, np.round(roomy)) if whole else roomy
-            for digits, (ends, tight) in product((1, 2), [(roomy, 0), (edges, _TIGHT_PRICE)]):
-                for threshold in round_to(ends, digits, way).tolist():
-                    none = sign == "<=" and threshold == 0 and GLOSSARY[name].kind != "balance"
-                    condition = Condition(name, "==" if none else sign, threshold)
-                    cost = price + _DIGIT_PRICE * (digits - 1) + tight
-                    prices[condition] = min(cost, prices.get(condition, cost))
+            rounded = round_to([roomy, edges], np.array([1, 2])[:, None, None], way)
+            ways = product((0, _DIGIT_PRICE), (0, _TIGHT_PRICE))
+            costs: dict[float, float] = {}
+            for (digit, tight), ends in zip(ways, rounded.reshape(4, -1).tolist(), strict=True):
+                cost = price + digit + tight
+                costs |= {end: cost for end in ends if cost < costs.get(end, np.inf)}
+            for threshold, cost in costs.items():
+                none = sign == "<=" and threshold == 0 and GLOSSARY[name].kind != "balance"
+                condition = Condition(name, "==" if none else sign, threshold)
+                prices[condition] = min(cost, prices.get(condition, cost))
     return prices
 
 

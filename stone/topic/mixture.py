@@ -11,6 +11,8 @@ _FLOOR = np.float32(1e-9)
 def normalise_rows(matrix: np.ndarray) -> np.ndarray:
     """Scale each row to sum to one. A row of zeros becomes uniform."""
     sums = matrix.sum(axis=1, keepdims=True)
+    if (sums > 0).all():  # a masked division is slow
+        return matrix / sums
     return np.divide(matrix, sums, out=np.full_like(matrix, 1 / matrix.shape[1]), where=sums > 0)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
+from stone.linalg.rows import blocks
+from stone.runtime.parallel import map_ahead
 from stone.topic.mixture import normalise_rows
 
 _HOTTEST, _COLDEST, _HEAT_OF_SCATTER = 0.36, 0.01, 0.55
@@ -16,6 +18,8 @@ _SIZE_DISCOUNT, _GAP_BONUS = 0.62, 0.7  # exponents in the cost of a merge
 _FEW = 4  # nodes; a group this small has its gaps halved
 _SETTLED = 0.0005  # of the nodes
 _POWER_STEPS = 6
+_ROWS_IN_CACHE = 256
+_CELLS_PER_TASK, _TILE = 2**20, 96  # enough to be worth a thread, in whole tiles of a BLAS kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +29,13 @@ class Sample:
     counts: np.ndarray  # (nodes, V) float32
     noise: float  # the scatter that sampling alone gives to identical nodes
     weights: np.ndarray  # (nodes,) how many nodes each stands for
+    threads: int = 1
 
     @cached_property
     def best_fits(self) -> np.ndarray:
         """The log-likelihood of each node under a topic of its own."""
-        return _log_likelihood(self.counts)
+        parts = blocks(len(self.counts), _ROWS_IN_CACHE)
+        return np.concatenate([_log_likelihood(self.counts[part]) for part in parts])
 
 
 class Partition:
@@ -39,15 +45,17 @@ class Partition:
         """Given the partition ``before``, only the nodes that have moved since are counted."""
         self.sample, self.topic, self.sizes = sample, topic, np.bincount(topic, sample.weights)
         if before is None:
-            self.totals = self._sum_by_topic(sample.counts)  # (K, V)
+            self.totals = _sum_rows(sample.counts, topic, sample.weights, len(self.sizes))  # (K, V)
         else:
             moved = np.flatnonzero(topic != before.topic)
-            width = max(len(self.sizes), len(before))
+            width, weights = max(len(self.sizes), len(before)), sample.weights[moved]
             flows = np.zeros((width, len(moved)))
-            flows[topic[moved], np.arange(len(moved))] = sample.weights[moved]
-            flows[before.topic[moved], np.arange(len(moved))] = -sample.weights[moved]
-            totals = flows @ sample.counts[moved]
-            totals[: len(before)] += before.totals
+            flows[topic[moved], np.arange(len(moved))] = weights
+            flows[before.topic[moved], np.arange(len(moved))] = -weights
+            totals = np.zeros((width, sample.counts.shape[1]))
+            totals[: len(before)] = before.totals
+            for part in blocks(len(moved), _ROWS_IN_CACHE):
+                totals += flows[:, part] @ sample.counts[moved[part]].astype(np.float64)
             self.totals = np.maximum(totals[: len(self.sizes)], 0)
         if not (used := self.sizes > 0).all():
             self.topic = (np.cumsum(used) - 1)[topic]
@@ -59,7 +67,7 @@ class Partition:
     @cached_property
     def scatter(self) -> float:
         """The mean divergence of a node from its topic."""
-        lost = self.sample.best_fits @ self.sample.weights - _log_likelihood(self.totals).sum()
+        lost = self.sample.best_fits @ self.sample.weights - np.vdot(self.totals, self._logs)
         return max(0.0, float(lost / self.sizes.sum()))
 
     @property
@@ -78,7 +86,7 @@ class Partition:
 
         Cutting a bell curve in two gives 7, and an even spread 12. More than that means a gap.
         """
-        odds = self._fits - self._own_fits[:, None]
+        odds = (self._fits - self._own_fits).T.astype(np.float64, "C")
         means = self._sum_by_topic(odds) / self.sizes[:, None]
         variances = self._sum_by_topic(odds**2) / self.sizes[:, None] - means**2
         apart = np.maximum(-(means + means.T), 1e-9)
@@ -99,7 +107,10 @@ class Partition:
         apart. So the loss is set against the cost of saying which node is in which.
         """
         alone = _log_likelihood(self.totals)
-        joined = np.array([_log_likelihood(totals + self.totals) for totals in self.totals])
+        pairs, joined = np.triu_indices(len(self)), np.empty((len(self), len(self)))
+        joined[pairs] = joined.T[pairs] = _log_likelihood(
+            self.totals[pairs[0]] + self.totals[pairs[1]]
+        )
         own, both = self.sizes * np.log(self.sizes), self.sizes[:, None] + self.sizes
         entropy = both * np.log(both) - own - own[:, None]
         loss = np.maximum(alone[:, None] + alone - joined, 1e-12)
@@ -122,7 +133,9 @@ class Partition:
         kept = np.random.default_rng(0).random(len(self.topic)) < chances[self.topic]
         topic = self.topic[kept]
         weights = self.sizes[topic] / np.bincount(topic)[topic]
-        return Partition(Sample(self.sample.counts[kept], self.sample.noise, weights), topic)
+        return Partition(
+            replace(self.sample, counts=self.sample.counts[kept], weights=weights), topic
+        )
 
     def spread_over(self, sample: Sample) -> Partition:
         """Give every node of another sample its likeliest topic."""
@@ -167,19 +180,47 @@ class Partition:
         return self._fits_of(self.sample)
 
     def _fits_of(self, sample: Sample) -> np.ndarray:
-        return sample.counts @ log_shares(self.totals).T.astype(np.float32)
+        """(K, nodes): each node's log-likelihood under each topic."""
+        logs, (nodes, width) = self._logs.T.astype(np.float32), sample.counts.shape
+        fits = np.empty((len(self), nodes), np.float32)
+
+        def fill(part: slice) -> None:
+            fits[:, part] = (sample.counts[part] @ logs).T
+
+        # The parts do not depend on the threads, so neither does the rounding.
+        size = -(-nodes // (_TILE * max(1, nodes * width // _CELLS_PER_TASK))) * _TILE
+        list(map_ahead(fill, blocks(nodes, size), sample.threads))
+        return fits
+
+    @cached_property
+    def _logs(self) -> np.ndarray:
+        return log_shares(self.totals)
 
     def _likeliest(self, fits: np.ndarray) -> np.ndarray:
-        return (fits + (self.temperature * np.log(self.sizes)).astype(np.float32)).argmax(axis=1)
+        scores = fits + (self.temperature * np.log(self.sizes)).astype(np.float32)[:, None]
+        # An argmax, which numpy is slow to take over so few topics.
+        ranks = np.arange(len(self), 0, -1, dtype=np.min_scalar_type(len(self)))[:, None]
+        return len(self) - ((scores == scores.max(axis=0)) * ranks).max(axis=0).astype(np.intp)
 
     @cached_property
     def _own_fits(self) -> np.ndarray:
-        return self._fits[np.arange(len(self.topic)), self.topic]
+        return self._fits.take(self.topic * len(self.topic) + np.arange(len(self.topic)))
 
     def _sum_by_topic(self, values: np.ndarray) -> np.ndarray:
-        n = len(self.topic)
-        members = sp.csc_array((self.sample.weights, self.topic, np.arange(n + 1)))
-        return members @ values.astype(np.float64)
+        return self._members @ values
+
+    @cached_property
+    def _members(self) -> sp.csc_array:
+        columns = self.sample.weights, self.topic, np.arange(len(self.topic) + 1)
+        return sp.csc_array(columns, (len(self), len(self.topic)))
+
+
+def _sum_rows(counts: np.ndarray, topic: np.ndarray, weights: np.ndarray, K: int) -> np.ndarray:
+    totals = np.zeros((K, counts.shape[1]))
+    for part in blocks(len(topic), 4 * _ROWS_IN_CACHE):
+        columns = weights[part], topic[part], np.arange(part.stop - part.start + 1)
+        totals += sp.csc_array(columns, (K, part.stop - part.start)) @ counts[part]
+    return totals
 
 
 def log_shares(counts: np.ndarray) -> np.ndarray:

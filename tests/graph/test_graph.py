@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from stone.errors import StoneError
 from stone.graph import Graph
@@ -137,6 +138,17 @@ def test_a_node_with_only_incoming_edges_is_not_isolated():
     graph = Graph.from_edges([0, 2], [1, 2], directed=True)
     summary = json.loads(json.dumps(graph.summary()))
     assert (summary["isolated_nodes"], summary["components"]) == (1, 2)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("edges", [0, 300, 1100, 5000])
+def test_components_are_counted_as_scipy_counts_them(directed, edges):
+    ends = np.random.default_rng(edges).integers(2000, size=(2, edges))
+    graph = Graph.from_edges(*ends, directed=directed, ids=np.arange(2000))
+    count, component = connected_components(graph.adjacency(), connection="weak")
+    summary = graph.summary()
+    assert summary["components"] == count
+    assert summary["isolated_nodes"] == np.count_nonzero(np.bincount(component) == 1)
 
 
 def test_the_repr_gives_the_sizes(path):
