@@ -120,7 +120,6 @@ def _path_data(shape: Lines | Dots) -> str:
     return line * len(shape.paths) % tuple(shape.paths.ravel().tolist())
 
 
-
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,

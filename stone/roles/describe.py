@@ -17,10 +17,12 @@ from stone.roles.rules import (
     Condition,
     Rule,
     columns_of,
+    count_by_group,
     expression,
     find_rules,
     meets,
     members_by_role,
+    positions_where,
     rows_of,
     some,
     usual_ranges,
@@ -88,7 +90,7 @@ class Descriptions:
                 {
                     "size": len(members),
                     "share": len(members) / len(role),
-                    **{n: _median(columns[n][members]) for n in _MEDIANS if n in columns},
+                    **{n: _median(columns[n], members) for n in _MEDIANS if n in columns},
                     "examples": ids[clear[_typical(points, memberships[clear, number])]].tolist(),
                     "rule": expression(rule),
                     "rule_text": rule_in_words(rule),
@@ -175,12 +177,12 @@ def table_from_format_1(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _shares(role: np.ndarray, count: int) -> np.ndarray:
-    sizes = np.bincount(role + 1, minlength=count + 1)[1:]
+    sizes = count_by_group(role, count)
     return sizes / max(sizes.sum(), 1)
 
 
 def _quartiles(columns: Columns) -> dict[str, list[float]]:
-    linked = some(np.flatnonzero(columns["degree"]), 20_000)
+    linked = some(positions_where(columns["degree"] > 0), 20_000)
     rows = linked if len(linked) else slice(None)
     return {
         name: np.quantile(columns[name][rows], [0.25, 0.5, 0.75]).tolist()
@@ -195,8 +197,8 @@ def _apart(name: str, quartiles: list[float], others: list[float]) -> bool:
     return not others[0] / 1.25 - slack <= quartiles[1] <= others[2] * 1.25 + slack
 
 
-def _median(values: np.ndarray) -> float:
-    return float(np.median(values)) if len(values) else np.nan
+def _median(values: np.ndarray, rows: np.ndarray) -> float:
+    return float(np.median(values[rows], overwrite_input=True)) if len(rows) else np.nan
 
 
 def _typical(points: np.ndarray, membership: np.ndarray) -> np.ndarray:

@@ -108,7 +108,7 @@ class Questions:
             role,
             table["description"][role] if role >= 0 else "isolated",
             table["rule"][role] if role >= 0 else "",
-            float(memberships.loc[node].iloc[role]),
+            float(memberships.iloc[position(memberships.index, node), role]),
             role >= 0 and bool(meets(self._rules[role], own)[0]),
             float(misfit),
             1 + int(np.count_nonzero(self.misfit > misfit)),
@@ -136,6 +136,11 @@ def position(ids: pd.Index, node: Hashable) -> int:
     key: Hashable = str(node)
     if ids.dtype.kind in "iu" and str(node).removeprefix("-").isdecimal():
         key = int(str(node))
+    if ids.dtype.kind == "i" and isinstance(key, int) and key.bit_length() < 64:
+        # Most graphs' ids are sorted, and hashing them all would take longer than the question.
+        at = int(ids.to_numpy().searchsorted(key))
+        if at < len(ids) and ids[at] == key:
+            return at
     if key not in ids:
         raise StoneError(f"the graph has no node {node!r}: its ids are like {ids[:3].tolist()}")
     return int(ids.get_loc(key))

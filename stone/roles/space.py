@@ -10,7 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from stone.roles.glossary import GLOSSARY
-from stone.roles.rules import Columns
+from stone.roles.rules import Columns, rows_of
+from stone.runtime.parallel import spans
 
 # How much each measurement counts in telling whether a node is unusual.
 SHAPE = {
@@ -74,10 +75,11 @@ class Space:
 
     def __call__(self, columns: Columns) -> np.ndarray:
         """(axes, nodes) float32."""
-        columns = with_ratios(columns)
-        points = np.zeros((len(self.axes), len(columns["degree"])), np.float32)
-        for name, row in zip(self.axes, points, strict=True):
-            row[:] = self._importance[name] * self._coordinate(name, columns)
+        points = np.empty((len(self.axes), len(columns["degree"])), np.float32)
+        for span in spans(points.shape[1]):
+            part = with_ratios(rows_of(columns, span))
+            for name, row in zip(self.axes, points, strict=True):
+                row[span] = self._importance[name] * self._coordinate(name, part)
         return points
 
     def _coordinate(self, name: str, columns: Columns) -> np.ndarray:
@@ -112,6 +114,7 @@ def _log_scale(sizes: np.ndarray) -> tuple[float, float]:
 def squared_distances(points: np.ndarray, point: np.ndarray) -> np.ndarray:
     """From each column of ``points`` to ``point``. Equal columns get exactly equal distances."""
     total = np.zeros(points.shape[1], np.float32)
-    for row, value in zip(points, point, strict=True):
-        total += np.square(row - value)
+    for span in spans(len(total)):
+        for row, value in zip(points[:, span], point, strict=True):
+            total[span] += np.square(row - value)
     return total
