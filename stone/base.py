@@ -9,9 +9,6 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, TransformerTags
-from sklearn.utils.validation import check_is_fitted
 
 from stone import walk
 from stone.errors import StoneError
@@ -19,8 +16,14 @@ from stone.graph import Graph
 from stone.graph.convert import as_graph
 from stone.runtime import distributed, store
 from stone.runtime.folders import PathLike
+from stone.runtime.imports import postponed
 from stone.runtime.threads import one_blas_thread
 from stone.settings import TopicSettings, settings_of
+
+with postponed("scipy.stats"):  # which takes half a second
+    from sklearn.base import BaseEstimator
+    from sklearn.utils import Tags, TransformerTags
+    from sklearn.utils.validation import check_is_fitted
 
 State = tuple[dict[str, Any], dict[str, np.ndarray]]  # what goes to JSON, and the arrays
 _MACHINE_SETTINGS = ("threads", "device")  # they describe a computer, so they are not saved

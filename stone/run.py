@@ -1,5 +1,6 @@
 """The command line: ``python -m stone.run dataset=pubmed model.K=5``."""
 
+import atexit
 import gc
 import logging
 import os
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import hydra
@@ -179,6 +181,14 @@ def _without_collections() -> Iterator[None]:
         gc.enable()
 
 
+def _leave_at_once(succeeded: Event) -> None:
+    """Taking torch and the rest apart, object by object, would add a tenth to a short run."""
+    if succeeded.is_set():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
 def _is_first_rank() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
@@ -221,6 +231,7 @@ def _hydra_message(error: Exception) -> str:
 if __name__ == "__main__":
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, where it would print a traceback
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    atexit.register(_leave_at_once, succeeded := Event())  # after the libraries' own handlers
     _set_up_log()
     _set_up_hydra()
     sys.argv[1:] = _for_hydra(sys.argv[1:])
@@ -231,3 +242,4 @@ if __name__ == "__main__":
             if not str(error).startswith("Config group override"):  # Hydra's, for model=null
                 raise
             raise StoneError("dataset and model each take a name; see --help") from error
+    succeeded.set()

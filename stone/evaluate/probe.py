@@ -121,7 +121,8 @@ class _Likelihood:
                     sums[2, :-1] += np.square(rows).T @ bends
             return total, sums
 
-        total, sums = map(sum, zip(*map_ahead(add_up, self._shards, self._threads), strict=True))
+        totals, parts = zip(*map_ahead(add_up, self._shards, self._threads), strict=True)
+        total, sums = sum(totals), sum(parts[1:], parts[0])
         if refresh:
             self._totals = sums[1, -1] + self._least
             self._centres = sums[1, :-1] / self._totals

@@ -4,7 +4,6 @@ import hashlib
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from stone.graph import Graph
 from stone.linalg.axes import covariance_of, sample_rows, unit_rows
@@ -41,6 +40,8 @@ def fingerprint(graph: Graph) -> str:
 
 
 def _normalised(graph: Graph) -> sp.csr_array:
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
     matrix = graph.adjacency()
     totals = matrix.sum(axis=1, dtype=np.float64)
     # The geometric mean of the weights, since a few huge ones must not drown every other node.
