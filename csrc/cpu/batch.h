@@ -33,9 +33,8 @@ class alignas(64) Batch {
       run_vectorised(job, [&] {
         const int64_t num_edges = csr.indptr[graph.num_nodes()];
         const bool is_cached = !csr.slots && 0 < num_edges && num_edges <= kMaxCachedEdges;
-        for (int step = 1; step <= length; ++step) {
-          is_cached ? move_in_cache(csr, step) : move(csr, step);
-        }
+        if (!is_cached) return csr.slots ? roll<true>(csr, length) : roll<false>(csr, length);
+        for (int step = 1; step <= length; ++step) move_in_cache(csr, step);
       });
     });
   }
@@ -43,7 +42,7 @@ class alignas(64) Batch {
  private:
   Stream stream(int lane) const { return {origins_[lane], salts_[lane]}; }
 
-  // The same step as `move`, in vectors. A walk that has ended reads node 0 and edge 0 in vain.
+  // One step of `roll`, in vectors. A walk that has ended reads node 0 and edge 0 in vain.
   template <class Offset>
   void move_in_cache(const Csr<Offset> csr, int step) {
     alignas(64) Offset edges[kLanes], ends[kLanes];
@@ -63,35 +62,39 @@ class alignas(64) Batch {
     }
   }
 
-  template <class Offset>
-  void move(const Csr<Offset> csr, int step) {
-    uint32_t words[kLanes];
-    Offset edges[kLanes];
-    const int32_t* from = path[step - 1];
-    int32_t* to = path[step];
-    const auto choose_edges = [&](const auto* table) {
-      for (int lane = 0; lane < kLanes; ++lane) words[lane] = edge_word(stream(lane), step);
-#pragma GCC unroll 4
-      for (int lane = 0; lane < kLanes; ++lane) {
-        edges[lane] = csr.choose_edge(from[lane], words[lane]);
-        prefetch(table, edges[lane]);
+  // Takes every step of every lane in one stream of moves. A move arrives kLag moves after its edge
+  // was chosen and prefetched, so reads from memory never pause between the steps.
+  template <bool kWeighted, class Offset>
+  void roll(const Csr<Offset> csr, int length) {
+    constexpr int kLag = 9 * kVectorLanes;  // the rest of a round is for the offsets to arrive
+    alignas(64) uint32_t words[kMaxLength * kLanes],
+        alias_words[kWeighted ? kMaxLength * kLanes : 1];
+    for (int step = 1; step <= length; ++step) {
+      for (int lane = 0, first = (step - 1) * kLanes; lane < kLanes; ++lane) {
+        words[first + lane] = edge_word(stream(lane), step);
+        if constexpr (kWeighted) alias_words[first + lane] = alias_word(stream(lane), step);
       }
+    }
+    Offset edges[kMaxLength * kLanes];
+    int32_t* const nodes = path[0];  // move m goes from place m to place m + kLanes
+    const auto choose = [&](int move) {
+      edges[move] = csr.choose_edge(nodes[move], words[move]);
+      kWeighted ? prefetch(csr.slots, edges[move]) : prefetch(csr.indices, edges[move]);
     };
-    const auto arrive = [&](int lane, int32_t node) {
-      to[lane] = node;
+    const auto arrive = [&](int move) {
+      const int32_t node =
+          kWeighted ? csr.follow_weighted(edges[move], alias_words[move]) : csr.follow(edges[move]);
+      nodes[move + kLanes] = node;
       prefetch(csr.indptr, node);
     };
-    if (csr.slots) {
-      choose_edges(csr.slots);
-      for (int lane = 0; lane < kLanes; ++lane) words[lane] = alias_word(stream(lane), step);
-      for (int lane = 0; lane < kLanes; ++lane) {
-        arrive(lane, csr.follow_weighted(edges[lane], words[lane]));
-      }
-    } else {
-      choose_edges(csr.indices);
+    const int moves = length * kLanes;
+    for (int move = 0; move < kLag; ++move) choose(move);
 #pragma GCC unroll 4
-      for (int lane = 0; lane < kLanes; ++lane) arrive(lane, csr.follow(edges[lane]));
+    for (int move = kLag; move < moves; ++move) {
+      choose(move);
+      arrive(move - kLag);
     }
+    for (int move = moves - kLag; move < moves; ++move) arrive(move);
   }
 
   uint32_t origins_[kLanes];
