@@ -37,6 +37,7 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "cleora": partial(position.table, runner.seeds[0]),
         "reading": partial(reading.table, runner.quick),
         "scale": partial(scale.table, runner.quick),
+        "largest": partial(scale.largest, runner.quick),
         "batches": partial(scale.batches_and_ranks, runner.quick),
         "everywhere": partial(everywhere.table, runner.quick),
         "figure7": figure(7),

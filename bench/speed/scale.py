@@ -1,6 +1,8 @@
 """Large graphs from the file to the written results, against the time that DGL takes to walk."""
 
+import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,35 +16,51 @@ from bench.tables import markdown
 from stone import StructuralTopics, load_dataset, read_graph
 from stone.runtime.threads import resolve_threads
 
+HEADER = ["nodes", "edges", "T, seconds", "model", "seconds", "in T", "peak GB"]
 RING_HEADER = ["ring of", "roles", "ARI with the roles of the 460-node ring"]
 
 
 def table(quick: bool) -> str:
-    sizes = [(2_000, 20_000)] if quick else [(10**5, 10**6), (10**6, 10**7), (10**7, 5 * 10**7)]
-    rows = []
+    sizes = (
+        [(2_000, 20_000)] if quick else [(10**5, 10**6), (10**6, 10**7), (5 * 10**6, 25 * 10**6)]
+    )
+    rows = [row for size in sizes for row in _rows(*size, with_default=True)]
+    rings = markdown(RING_HEADER, [_ring_row(200 if quick else 43_500)])
+    return f"{markdown(HEADER, rows)}\n\n{rings}"
+
+
+def largest(quick: bool) -> str:
+    """The last graph needs about 12 GB of memory, and 30 GB of disk in the temporary folder."""
+    if quick:
+        return markdown(HEADER, list(_rows(2_000, 10_000)))
+    rows = [*_rows(10**7, 5 * 10**7, with_ranks=True), *_rows(304 * 10**5, 151 * 10**6)]
+    return markdown(HEADER, rows)
+
+
+def _rows(
+    nodes: int, num_edges: int, with_default: bool = False, with_ranks: bool = False
+) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as name:
         edges, features, out = (Path(name, part) for part in ("edges.csv", "features.npy", "out"))
-        for nodes, num_edges in sizes:
-            arguments = [*edge_file(edges, power_law(nodes, num_edges)), "eval=none"]
-            graph = read_graph(edges)
-            starts = sample_starts(graph, 20_000, ANONYMOUS.num_walks)
-            sampled, _ = time_dgl(graph, starts, ANONYMOUS.length, resolve_threads(None), repeats=1)
-            walking = sampled * graph.num_nodes * ANONYMOUS.num_walks / len(starts)
-            jobs = {"`roles`": ["model=roles"]}
-            if nodes <= 10**6:
-                np.save(
-                    features, np.random.default_rng(0).random((graph.num_nodes, 64), np.float32)
-                )
-                jobs["default, 64 features"] = [f"dataset.features='{features}'"]
-            size = [f"{graph.num_nodes:,}", f"{graph.num_edges:,}", f"{walking:.1f}"]
-            del graph
-            for title, job in jobs.items():
-                run = timed_command(out, *arguments, *job)
-                times = f"{run.seconds:.1f}", f"{run.seconds / walking:.2f}"
-                rows.append([*size, title, *times, f"{run.gigabytes:.2f}"])
-    header = ["nodes", "edges", "T, seconds", "model", "seconds", "in T", "peak GB"]
-    rings = markdown(RING_HEADER, [_ring_row(200 if quick else 43_500)])
-    return f"{markdown(header, rows)}\n\n{rings}"
+        arguments = [*edge_file(edges, power_law(nodes, num_edges)), "eval=none"]
+        graph = read_graph(edges)
+        starts = sample_starts(graph, 20_000, ANONYMOUS.num_walks)
+        sampled, _ = time_dgl(graph, starts, ANONYMOUS.length, resolve_threads(None), repeats=1)
+        walking = sampled * graph.num_nodes * ANONYMOUS.num_walks / len(starts)
+        jobs = [("`roles`", "model=roles", 1)]
+        if with_ranks:
+            jobs.append(("`roles`, two ranks", "model=roles", 2))
+        if with_default:
+            np.save(features, np.random.default_rng(0).random((graph.num_nodes, 64), np.float32))
+            jobs.append(("default, 64 features", f"dataset.features='{features}'", 1))
+        size = [f"{graph.num_nodes:,}", f"{graph.num_edges:,}", f"{walking:.1f}"]
+        del graph
+        for title, job, ranks in jobs:
+            threads = f"threads={max(1, resolve_threads(None) // ranks)}"
+            run = timed_command(out, *arguments, job, threads, ranks=ranks)
+            shutil.rmtree(out)  # or the next run would first check these files
+            times = f"{run.seconds:.1f}", f"{run.seconds / walking:.2f}"
+            yield [*size, title, *times, f"{run.gigabytes:.2f}"]
 
 
 def _ring_row(copies: int) -> list[object]:

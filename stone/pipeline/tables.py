@@ -13,7 +13,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from stone.linalg.rows import blocks
-from stone.runtime.parallel import map_ahead
+from stone.runtime.parallel import map_ahead, thread_count
 from stone.runtime.progress import tracked
 from stone.runtime.spool import Spool
 
@@ -39,7 +39,7 @@ def write_embeddings(path: Path, ids: pd.Index, embedded: np.ndarray | Spool) ->
         return pa.table([pa.array(ids[rows]), *columns], names)
 
     parts = blocks(len(ids), _CELLS_AT_ONCE // embedded[0:1].size)
-    _write_parquet(path, map(table, tracked(parts, path.name)))
+    _write_parquet(path, map_ahead(table, tracked(parts, path.name), min(2, thread_count())))
 
 
 def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
@@ -84,6 +84,10 @@ def _inert(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Put an apostrophe before each text that a spreadsheet would run as a formula."""
     if pa.types.is_primitive(cells.type) or pa.types.is_null(cells.type):
         return cells
+    if isinstance(cells, pa.ChunkedArray):
+        return pa.chunked_array(map(_inert, cells.chunks), pa.string())
+    if pa.types.is_dictionary(cells.type) and len(cells.dictionary) < len(cells):
+        return _inert(cells.dictionary).cast(pa.string()).take(cells.indices)
     cells = cells.cast(pa.string())
     runs = pc.and_not(
         pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from stone.graph import Graph
+from stone.graph.release import release_memory
 from stone.linalg.rows import Matrix, blocks, dense
 from stone.roles.measure import measure
 from stone.roles.rooted import RootedWords
@@ -107,7 +107,7 @@ class Corpus:
         parts = blocks(chunk.stop - chunk.start, max(1, _CELLS_AT_ONCE // width))
         list(map_ahead(run, parts, self._threads))
         if len(self.chunks) > _FEW_CHUNKS:
-            pa.system_memory_pool().release_unused()  # or malloc would keep the earlier chunks
+            release_memory()  # or malloc would keep the earlier chunks
 
     @cached_property
     def _counter(self) -> WordCounter:

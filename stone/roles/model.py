@@ -254,13 +254,16 @@ class StructuralTopics(Estimator[Analysis]):
     def _require_memory(self, graph: Graph) -> None:
         """The constants are fitted to measured peaks."""
         roles = 8 if isinstance(self.K, str) else self.K
-        per_node = 4.0 * (self.dim + 4 * roles + (110 if graph.directed else 80))
+        results = 2 * roles + 10 if self._spool else self.dim + 2 * roles + 20
+        surroundings = 12 + 48 / distributed.size()  # they are freed as the results arrive
+        measured = (32 if graph.directed else 16) + 6 * (graph.weights is not None)
+        per_node = 4.0 * (measured + max(results, surroundings))
         few_words = self.words == "rooted" or (self.uses_windows and (self.word_length or 0) <= 4)
         words = (250 if graph.directed else 170) if few_words else self.max_words + 100
         per_sampled = 20.0 * words + 80 * roles
         fitting = 40.0 * words**2 + per_sampled * min(graph.num_nodes, SAMPLE_SIZE)
         require_memory(
-            per_node * graph.num_nodes + 8.0 * len(graph.indices) + fitting,
+            per_node * graph.num_nodes + 4.0 * len(graph.indices) + fitting,
             f"finding the roles of {graph.num_nodes:,} nodes",
             "lower dim, K or max_words, or use a larger machine",
         )

@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from stone.errors import StoneError
 from stone.runtime.progress import log
 
 _MANIFEST = ".graphstone"  # the kind of set, then a line for each file: its path, a tab, its digest
+_DIGESTS_AT_ONCE = 3  # a run has three large files
 _SET_ASIDE = "written-by-0.1.0"
 
 PathLike = str | os.PathLike[str]
@@ -189,7 +191,9 @@ def _digest(path: Path) -> str:
 
 
 def _write_manifest(folder: Path, kind: str, names: list[str]) -> None:
-    lines = [kind, *(f"{name}\t{_digest(folder / name)}" for name in names)]
+    with ThreadPoolExecutor(_DIGESTS_AT_ONCE) as pool:
+        digests = pool.map(_digest, (folder / name for name in names))
+    lines = [kind, *map("{}\t{}".format, names, digests)]
     (folder / _MANIFEST).write_text("\n".join(lines), encoding="utf-8")
 
 
