@@ -193,8 +193,9 @@ class InputMap:
         if regions:
             parts |= region_part(view, heard, threads)
         if sample is not None and parts:
-            rows = {name: part[sample] for name, part in parts.items()}
-            self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed)
+            is_all = len(sample) == graph.num_nodes
+            rows = parts if is_all else {name: part[sample] for name, part in parts.items()}
+            self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed, threads)
         spare = graph.num_nodes, settings.dim - self.shares.context
         kept = self.kept(parts, threads) if self.kept else np.zeros(spare, np.float32)
         if not (structure and structure.roles):

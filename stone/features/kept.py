@@ -83,7 +83,8 @@ class KeptMap:
             mapped = sum(block[name] @ self.axes[name] for name in sorted(self.axes))
             kept[rows, :linear] = mapped - self.offset
             if len(self.landmarks):
-                responses = _responses(block, self.whiteners, self.landmarks)
+                directions = _directions(block, self.whiteners)
+                responses = _responses(directions, self.whiteners, self.landmarks)
                 kept[rows, linear:] = (responses - self.spare[0]) * self.spare[1]
 
         for_blocks(fill, count, threads, "kept part")
@@ -103,7 +104,7 @@ class KeptMap:
         return cls(axes, arrays["offset"], whiteners, arrays["landmarks"], arrays["spare"])
 
 
-def fit_kept(parts: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
+def fit_kept(parts: Parts, shares: Shares, dim: int, seed: int, threads: int) -> KeptMap:
     """The principal axes of all the parts together, so that each gets the room that it fills."""
     sample = {name: part for name, part in parts.items() if name != "region"}
     width, scales = dim - shares.context, _scales(sample, shares, dim)
@@ -127,13 +128,17 @@ def fit_kept(parts: Parts, shares: Shares, dim: int, seed: int) -> KeptMap:
         length *= min(1, spare / axes.shape[1]) ** 0.5  # a few must not outweigh the other columns
     else:
         whiteners = {name: _whitener(part) for name, part in sample.items()}
-    landmarks = _landmarks(_directions(parts, whiteners), spare, seed)
-    responses = _responses(parts, whiteners, landmarks)
-    spread = max(np.sqrt(responses.var(axis=0).sum()), 0.1)
+    directions = _directions(parts, whiteners)
+    landmarks = _landmarks(directions, spare, seed, threads)
+
+    def moments(block: slice) -> np.ndarray:
+        responses = _responses(directions[block], whiteners, landmarks)
+        return np.array([powers.sum(axis=0, dtype="f8") for powers in (responses, responses**2)])
+
+    means, squares = np.sum(for_blocks(moments, len(rows), threads, "landmarks"), 0) / len(rows)
+    spread = np.sqrt(max((squares - means**2).sum(), 0.01))
     factors = np.full(spare, length / spread)
-    return KeptMap(
-        by_part, offset, whiteners, landmarks, np.array([responses.mean(axis=0), factors], "f4")
-    )
+    return KeptMap(by_part, offset, whiteners, landmarks, np.array([means, factors], "f4"))
 
 
 def _scales(sample: Parts, shares: Shares, dim: int) -> Parts:
@@ -174,18 +179,22 @@ def _directions(parts: Parts, whiteners: Parts) -> np.ndarray:
     return unit_rows(np.hstack([weights[n] * unit_rows(parts[n] @ whiteners[n]) for n in weights]))
 
 
-def _landmarks(directions: np.ndarray, count: int, seed: int) -> np.ndarray:
+def _landmarks(directions: np.ndarray, count: int, seed: int, threads: int) -> np.ndarray:
     """Typical nodes, by a few rounds of k-means on the sphere."""
     rng = np.random.default_rng(seed)
     landmarks = directions[np.resize(rng.permutation(len(directions)), count)]
+
+    def nearest_to(rows: slice) -> np.ndarray:
+        return (directions[rows] @ landmarks.T).argmax(axis=1)
+
     for _ in range(_LANDMARK_ROUNDS):
-        nearest = (directions @ landmarks.T).argmax(axis=1)
+        nearest = np.concatenate(for_blocks(nearest_to, len(directions), threads, "landmarks"))
         entries = np.ones(len(nearest), np.float32), (nearest, np.arange(len(nearest)))
         members = sp.csr_array(entries, (count, len(nearest)))
         landmarks = unit_rows(members @ directions + 1e-3 * landmarks)
     return landmarks
 
 
-def _responses(parts: Parts, whiteners: Parts, landmarks: np.ndarray) -> np.ndarray:
+def _responses(directions: np.ndarray, whiteners: Parts, landmarks: np.ndarray) -> np.ndarray:
     least = _LEAST_REGION_COSINE if "region" in whiteners else _LEAST_COSINE
-    return np.maximum(_directions(parts, whiteners) @ landmarks.T - least, 0)
+    return np.maximum(directions @ landmarks.T - least, 0)

@@ -62,6 +62,16 @@ class MultiViewGCN(Encoder):
             nn.init.zeros_(self.fusion.weight)
             nn.init.zeros_(self.fusion.bias)
 
+    @torch.no_grad()
+    def adopt(self, narrow: Encoder) -> None:
+        """Take over the weights of a network that was trained on the leading feature columns."""
+        for ours, theirs in zip(self.parameters(), narrow.parameters(), strict=True):
+            if ours is self.fusion.weight:  # its last inputs are the other views'
+                width = len(theirs)
+                ours[:width, :width], ours[:width, len(ours) :] = theirs.tensor_split([width], 1)
+            else:
+                ours[tuple(map(slice, theirs.shape))] = theirs
+
     def fuse(self, outputs: list[torch.Tensor]) -> torch.Tensor:
         if self.scale_views:
             outputs = [functional.normalize(output, eps=1e-6) for output in outputs]

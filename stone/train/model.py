@@ -16,8 +16,6 @@ from stone.features.shares import STRUCTURE_DIMS
 from stone.features.sources import MOST_COLUMNS, PATTERN_BITS
 from stone.graph import Graph
 from stone.linalg.axes import SAMPLE_SIZE, unit_rows
-from stone.nn import MultiViewGCN, baseline_encoder
-from stone.nn.encoder import Encoder
 from stone.roles import Analysis, StructuralTopics
 from stone.roles.analysis import node_frame
 from stone.runtime.limits import require_memory
@@ -25,8 +23,9 @@ from stone.runtime.progress import log, stage
 from stone.runtime.threads import torch_threads
 from stone.settings import NetworkSettings, TopicSettings, settings_of
 from stone.settings.docstrings import with_parameters_of
+from stone.train.encoders import new_encoder, trained_encoder
 from stone.train.inference import Sweeps
-from stone.train.loop import train, uses_full_batches
+from stone.train.loop import uses_full_batches
 
 
 @with_parameters_of(StructuralTopics)
@@ -99,7 +98,8 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
     hidden_edges : float
         The share of edges that each step hides from the network, and asks it to predict.
     learning_rate : float
-        Adam's. With ``start="smoothing"`` it is scaled by (64 / ``dim``)² above 64 dimensions.
+        Adam's. With ``start="smoothing"`` it is scaled by (64 / ``dim``)² above 64 dimensions,
+        and only the leading 512 columns are trained.
     max_steps : int
         The most training steps. Zero leaves the network untrained.
     tolerance : float
@@ -154,8 +154,9 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
                 self._input_map, inputs = InputMap.fit(graph, structure, self)
                 self._widths = [view.shape[1] for view in inputs.views]
             with stage("training", seconds):
-                self._encoder = self._new_encoder(self._output_width()).to(device)
-                self.losses_ = train(self._encoder, inputs, self, device)
+                self._encoder, self.losses_ = trained_encoder(
+                    inputs, self._input_map.shares.context, self, device
+                )
             return self._embed(graph, inputs, structure, seconds, device)
 
     def _analyse(self, graph: Graph) -> Analysis:
@@ -220,28 +221,6 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         if not self.structure:
             return None
         return StructuralTopics(**settings_of(self, TopicSettings)).set_params(dim=STRUCTURE_DIMS)
-
-    def _output_width(self) -> int:
-        """Columns that start at zero get no gradient, so a wide network leaves out the spare."""
-        context = self._input_map.shares.context
-        if self.start != "smoothing":
-            return context
-        return min(context, max(self._widths[0], self.reduce_to or 0))
-
-    def _new_encoder(self, width: int) -> Encoder:
-        sizes = self.hidden, width, self.layers
-        with torch.random.fork_rng(devices=[]):  # leaves the caller's generator as it was
-            torch.default_generator.manual_seed(int(self.seed))
-            if self.encoder != "multiview":
-                return baseline_encoder(self.encoder, self._widths[0], *sizes)
-            return MultiViewGCN(
-                self._widths,
-                *sizes,
-                aggregator=self.aggregator,
-                scale_views=self.scale_views,
-                skip=self.skip,
-                start_smoothed=self.start == "smoothing",
-            )
 
     def check_device(self) -> None:
         super().check_device()
@@ -313,7 +292,7 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         self._widths, self.losses_ = learned["widths"], learned["losses"]
         self._centre = centre = arrays["centre"]
         with _torch_limits(self.threads):
-            self._encoder = self._new_encoder(len(centre))
+            self._encoder = new_encoder(self._widths, len(centre), self)
             weights = under("encoder", arrays)
             self._encoder.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         self.topics_ = self._new_topics()

@@ -53,8 +53,8 @@ class PairSampler:
     def split(self, rows: Any) -> tuple[Any, Any, Any]:
         """Cut the embeddings of ``nodes`` into the three arguments of the loss."""
         pairs = self.groups * PAIRS_PER_GROUP
-        negatives = rows[2 * pairs :].view(self.groups, NEGATIVES_PER_GROUP, -1)
-        return rows[:pairs], rows[pairs : 2 * pairs], negatives
+        centres, contexts, negatives = rows.split([pairs, pairs, len(rows) - 2 * pairs])
+        return centres, contexts, negatives.view(self.groups, NEGATIVES_PER_GROUP, -1)
 
     def _pairs(self, count: int, draw: int) -> tuple[np.ndarray, np.ndarray]:
         settings, share = self._settings, self._settings.hidden_edges

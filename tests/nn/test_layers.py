@@ -241,3 +241,14 @@ def test_a_linear_view_equals_its_layers_run_in_turn(aggregator, sampled):
     expected = view.layers[1](graphs[1], view.layers[0](graph, x, weights[0]), weights[1])[rows]
     actual = view(graphs, x, weights, rows)
     assert_same_values_and_gradients(actual, expected, list(view.parameters()))
+
+
+def test_a_wide_network_that_adopts_a_narrow_one_agrees_with_it_on_its_columns():
+    graph = dgl.graph(tuple((torch.rand(NODES, NODES) < 0.4).nonzero().T), num_nodes=NODES)
+    narrow, wide = (MultiViewGCN([n + 1, 3], 2, n, start_smoothed=True) for n in (4, 7))
+    for parameter in narrow.parameters():
+        torch.nn.init.normal_(parameter)
+    wide.adopt(narrow)
+    x, structure = torch.randn(NODES, 4), torch.randn(NODES, 3)
+    expected = functional.pad(narrow(graph, [functional.pad(x, (0, 1)), structure]), (0, 3))
+    torch.testing.assert_close(wide(graph, [functional.pad(x, (0, 4)), structure]), expected)

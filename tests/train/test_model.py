@@ -247,7 +247,7 @@ def test_a_changed_setting_or_an_unfinished_fit_cannot_be_used(ring, tmp_path, m
             use()
     with pytest.raises(StoneError, match="has 0 nodes"):
         model.set_params(layers=2).transform(nx.Graph())
-    monkeypatch.setattr("stone.train.model.train", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("stone.train.encoders.train", lambda *arguments: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         model.fit(ring)
     with pytest.raises(NotFittedError):
