@@ -163,8 +163,8 @@ class Walker {
     return py::make_tuple(to_numpy(std::move(sample.indptr)), to_numpy(std::move(sample.edges)));
   }
 
-  py::array triangles() const {
-    return to_numpy(run([&](Job& job) { return cpu::count_triangles(graph_, job); }));
+  py::array triangles(py::handle progress) const {
+    return to_numpy(run([&](Job& job) { return cpu::count_triangles(graph_, job); }, progress));
   }
 
  private:
@@ -380,5 +380,5 @@ PYBIND11_MODULE(_core, module) {
       .def("returns", &Walker::returns, "nodes"_a, "num_walks"_a, "length"_a, "progress"_a)
       .def("pairs", &Walker::pairs, "num_pairs"_a, "length"_a, "window"_a, "draw"_a)
       .def("sample_neighbours", &Walker::sample_neighbours, "nodes"_a, "fanout"_a, "draw"_a)
-      .def("triangles", &Walker::triangles);
+      .def("triangles", &Walker::triangles, "progress"_a);
 }

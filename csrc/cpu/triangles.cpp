@@ -150,6 +150,7 @@ Buffer<int64_t> count_triangles(const Graph& graph, Job& job) {
         worker.count_from(node, upward, totals);
       }
     });
+    job.nodes_done += block.end - block.begin;
   });
   Buffer<int64_t> triangles(num_nodes);
   std::copy(totals.begin(), totals.end(), triangles.begin());

@@ -1,5 +1,8 @@
 """Each node's plain measurements. Rooted words, rules and reasons are all made of these."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -7,7 +10,7 @@ from stone.graph import Graph
 from stone.linalg.products import NeighbourMean
 from stone.linalg.rows import blocks
 from stone.runtime import distributed
-from stone.runtime.progress import tracked
+from stone.runtime.progress import reporter, tracked
 from stone.walk import MAX_WALKS, Walker, count_triangles
 
 CYCLE_LENGTHS = (4, 5, 6)
@@ -77,11 +80,19 @@ def _cycles(walker: Walker, num_nodes: int, num_walks: int) -> list[np.ndarray]:
     """The share of non-backtracking walks that first come back after each number of steps."""
     shares = [np.empty(num_nodes, np.float32) for _ in CYCLE_LENGTHS]
     walks = min(MAX_WALKS, num_walks * int(np.clip(_CHEAP_NODES // num_nodes, 1, _MOST_REPEATS)))
-    for rows in tracked(blocks(distributed.own_range(num_nodes), _NODES_AT_ONCE), "walks"):
-        returns = walker.returns(np.arange(rows.start, rows.stop), walks, max(CYCLE_LENGTHS))
-        for steps, column in zip(CYCLE_LENGTHS, shares, strict=True):
-            column[rows] = returns[:, steps] / walks
+    own = distributed.own_range(num_nodes)
+    with reporter("walks", own.stop - own.start) as progress:
+        for rows in blocks(own, _NODES_AT_ONCE):
+            report = partial(_after, rows.start - own.start, progress)
+            returns = walker.returns(np.r_[rows], walks, max(CYCLE_LENGTHS), report)
+            for steps, column in zip(CYCLE_LENGTHS, shares, strict=True):
+                column[rows] = returns[:, steps] / walks
+            report(len(returns))
     return list(map(distributed.share_rows, shares))
+
+
+def _after(earlier: int, progress: Callable[[int], object], done: int) -> None:
+    progress(earlier + done)
 
 
 def _directions(
@@ -108,7 +119,7 @@ def _directions(
         columns[f"{side}_degree"] = np.exp(degree) * linked[:, 0]
         columns[f"{side}_out_share"], columns[f"{side}_in_share"] = out_share, in_share
         alive = steps = linked.astype(np.float32)
-        for _ in range(MOST_STEPS - 1):
+        for _ in tracked(range(MOST_STEPS - 1), f"steps {way}"):
             alive = mean(alive)
             steps = steps + alive
         columns[f"steps_{way}"] = steps[:, 0]

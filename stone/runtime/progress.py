@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -30,3 +30,10 @@ def tracked(items: Iterable[T], name: str, total: int | None = None) -> Iterable
 def counter(name: str, total: int) -> tqdm:
     """The same bar for work that is no loop. Call its ``update`` after each step."""
     return tqdm(desc=name, total=total, **_BAR)
+
+
+@contextmanager
+def reporter(name: str, total: int) -> Iterator[Callable[[int], object]]:
+    """The same bar for a kernel, which reports how much it has done in all."""
+    with counter(name, total) as bar:
+        yield lambda done: bar.update(done - bar.n)

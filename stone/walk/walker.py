@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.convert import as_graph
 from stone.runtime.limits import require_memory
 from stone.runtime.native import core
+from stone.runtime.progress import reporter
 from stone.runtime.threads import resolve_threads
 from stone.walk.device import resolve_device
 
@@ -196,10 +196,8 @@ def count_patterns(
     """
     graph, rows = _with_row_order(graph)
     walker = Walker(graph, seed, threads, device)
-    with tqdm(
-        total=graph.num_nodes, desc="walks", unit="node", delay=1.5, disable=None, leave=False
-    ) as bar:
-        return walker.count(rows, num_walks, length, lambda done: bar.update(done - bar.n))
+    with reporter("walks", graph.num_nodes) as progress:
+        return walker.count(rows, num_walks, length, progress)
 
 
 def count_triangles(graph: Any, threads: int | None = None) -> np.ndarray:
@@ -210,7 +208,8 @@ def count_triangles(graph: Any, threads: int | None = None) -> np.ndarray:
     graph, rows = _with_row_order(graph)
     if graph.directed:
         raise StoneError("triangles are counted on undirected graphs; read it with directed=False")
-    triangles = _prepare(graph, None, 0, threads, "cpu").triangles()
+    with reporter("triangles", graph.num_nodes) as progress:
+        triangles = _prepare(graph, None, 0, threads, "cpu").triangles(progress)
     return triangles if rows is None else triangles[rows]
 
 
