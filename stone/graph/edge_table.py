@@ -88,7 +88,7 @@ def two_kinds(numbering: Numbering, kinds: Sequence[str] = ("", "")) -> Numberin
     moved = np.zeros(present.shape, np.int32)
     moved[present] = np.concatenate(found)
     ends = [moved[side].take(numbering.positions[side]) for side in (0, 1)]
-    return numbering._replace(ids=ids, positions=ends)
+    return numbering._replace(ids=ids, positions=ends, ends=None)
 
 
 def prefixed(prefix: str, ids: pd.Index) -> pa.Array:

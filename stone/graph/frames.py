@@ -70,7 +70,9 @@ def from_rows(rows: Sequence[Any], options: Options) -> Graph:
     if not rows:
         raise StoneError("this list is empty, so it is not a graph: give at least one edge")
     if all(isinstance(row, dict) for row in rows):
-        return from_frame(pd.json_normalize(list(rows)), options)
+        frame = pd.DataFrame(list(rows))
+        is_flat = all(dtype != np.object_ for dtype in frame.dtypes)  # spares a slow pass
+        return from_frame(frame if is_flat else pd.json_normalize(list(rows)), options)
     if not all(hasattr(row, "__len__") and not isinstance(row, str) for row in rows):
         raise StoneError("this list is not a graph: each item must be an edge, such as (1, 2)")
     if len(rows) == 2 and _are_columns(rows):

@@ -31,14 +31,14 @@ class Numbering(NamedTuple):
     ids: pd.Index  # sorted and distinct
     positions: list[np.ndarray]  # each column, as int32 positions in ids
     spellings_merged: int = 0
+    ends: np.ndarray | None = None  # the (edges, 2) array of which the first positions are views
 
     def take_ends(self) -> np.ndarray:
         """Remove the positions, and return the first two columns side by side in one array."""
         source, target, *_ = self.positions
         self.positions.clear()
-        whole = source.base
-        if isinstance(whole, np.ndarray) and whole is target.base and whole.shape[1:] == (2,):
-            return whole
+        if self.ends is not None and source.base is target.base is self.ends:
+            return self.ends
         return paired(source, target)
 
 
@@ -70,7 +70,7 @@ def number_edges(columns: list[Any], texts: pa.Array | None = None) -> Numbering
     tables += [pa.table([as_id_column(column)], ["0"]) for column in columns[2:]]
     columns.clear()
     ids, outputs, merged = _number(tables, texts)
-    return Numbering(ids, [column for output in outputs for column in output.T], merged)
+    return Numbering(ids, [column for output in outputs for column in output.T], merged, outputs[0])
 
 
 def locate(wanted: Any, ids: pd.Index) -> np.ndarray:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stone.errors import StoneError
 from stone.graph.columns import weight_column
-from stone.graph.graph import Graph
-from stone.graph.ids import as_id_column
+from stone.graph.graph import Graph, check_listed_once
+from stone.graph.ids import number_nodes
 from stone.graph.labels import with_labels
 from stone.graph.node_data import with_features
 from stone.graph.options import Options
@@ -21,7 +24,7 @@ def from_attributes(
     ids: Any,
     ends: Any,
     attributes: Mapping[str, Sequence[Any]],
-    one_way: bool | Sequence[bool],
+    one_way: bool | Sequence[bool] | np.ndarray,
     options: Options,
 ) -> Graph:
     """Read edges, as pairs of positions in ``ids``, from a source that knows their directions.
@@ -42,10 +45,11 @@ def from_attributes(
         both_ways = np.flatnonzero(np.logical_not(one_way))
         ends = np.concatenate([ends, ends[both_ways, ::-1]])
         weights = None if weights is None else np.append(weights, weights[both_ways])
-    # One conversion for all ids, so that 1.0 or True is spelled alike in every column.
-    ids = as_id_column(ids)
-    source, target = ids.take(ends[:, 0]), ids.take(ends[:, 1])
-    graph = Graph.from_edges(source, target, weights, directed=options.directed, ids=ids)
+    numbering = number_nodes(ids)
+    check_listed_once(numbering.ids, listed := numbering.positions[0])
+    found = pa.array(listed).take(ends.ravel()).to_numpy()  # it refuses a negative position
+    numbering = numbering._replace(positions=[found[::2], found[1::2]])
+    graph = Graph.from_numbering(numbering, weights, options.directed)
     return graph.with_notes(
         unused_columns=names, directions_ignored=has_direction and not options.directed
     )
@@ -53,34 +57,53 @@ def from_attributes(
 
 def by_name(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     """Turn one dict for each edge into one list for each attribute."""
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     return {str(key): [record.get(key) for record in records] for key in keys}
+
+
+def positions_among(nodes: Iterable[Any], ends: Sequence[Any]) -> tuple[list[Any], np.ndarray]:
+    """The nodes, followed by any ends that they leave out, and each end's position among those."""
+    numbers = count()
+    position = defaultdict(numbers.__next__, zip(dict.fromkeys(nodes), numbers, strict=False))
+    found = np.fromiter(map(position.__getitem__, ends), np.int64, len(ends))
+    return list(position), found
 
 
 def own_names(*choices: Sequence[Any]) -> Sequence[Any] | None:
     """The first of these lists in which every node has a name of its own."""
     for names in choices:
-        if len(set(names)) == len(names) > 0 and not any(
-            pd.isna(n) is True or n == "" for n in names
-        ):
+        distinct = len(set(names)) == len(names) > 0 and "" not in names
+        if distinct and not pd.isna(np.fromiter(names, object, len(names))).any():
             return names
     return None
 
 
 def from_networkx(graph: Any, options: Options) -> Graph:
-    edges = list(graph.edges(data=True))
-    position = {node: i for i, node in enumerate(graph)}
-    ends = [position[node] for edge in edges for node in edge[:2]]
-    attributes = by_name([data for _, _, data in edges])
-    ids = list(graph)
+    """It reads the dicts of neighbours, since ``graph.edges`` makes a tuple for each edge."""
+    ids, around = list(graph), dict(graph.adjacency())
+    position = {node: i for i, node in enumerate(ids)}
+    lists = [around[node] for node in ids]
+    targets = np.fromiter(map(position.__getitem__, chain.from_iterable(lists)), np.int64)
+    sources = np.repeat(np.arange(len(ids)), list(map(len, lists)))
+    listed = (sources <= targets) | graph.is_directed()
+    data = list(compress(chain.from_iterable(own.values() for own in lists), listed.tolist()))
+    ends = np.column_stack([sources[listed], targets[listed]])
+    if graph.is_multigraph():
+        ends = ends.repeat(list(map(len, data)), axis=0)
+        data = [parallel for by_key in data for parallel in by_key.values()]
+    attributes = by_name(data)
     return from_attributes(ids, ends, attributes, graph.is_directed(), options).in_order(ids)
+
+
+def igraph_ends(graph: Any) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
 
 
 def from_igraph(graph: Any, options: Options) -> Graph:
     named = (graph.vs[key] for key in ("name", "_nx_name") if key in graph.vs.attributes())
     ids = own_names(*named) or np.arange(graph.vcount())
     attributes = {name: graph.es[name] for name in graph.es.attributes()}
-    result = from_attributes(ids, graph.get_edgelist(), attributes, graph.is_directed(), options)
+    result = from_attributes(ids, igraph_ends(graph), attributes, graph.is_directed(), options)
     return result.in_order(ids)
 
 

@@ -23,6 +23,7 @@ from stone.graph.feature_columns import (
 from stone.graph.graph import Graph
 from stone.graph.ids import locate
 from stone.runtime.limits import require_memory
+from stone.runtime.parallel import SPAN
 
 # A key of a table's ``attrs``: where each column stood, from 0, before the ids were taken out.
 PLACES = "places"
@@ -102,8 +103,12 @@ def _as_matrix(table: pd.DataFrame) -> np.ndarray:
         table = pd.DataFrame(
             {name: as_floats(column) for name, column in table.items()}, copy=False
         )
+    matrix = np.empty(table.shape, np.float32)
+    step = max(4096, SPAN // max(1, table.shape[1]))  # rows that are transposed within the cache
     with np.errstate(over="ignore"):
-        return np.ascontiguousarray(table.to_numpy(np.float32, copy=True))
+        for start in range(0, len(table), step):
+            matrix[start : start + step] = table.iloc[start : start + step].to_numpy("f4")
+    return matrix
 
 
 def _loses_nothing(matrix: np.ndarray, dtypes: Any) -> bool:

@@ -46,7 +46,7 @@ class Columns(NamedTuple):
 
     def mostly(self, pattern: str, column: int) -> bool:
         cells = self.head[column]
-        return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
+        return 2 * sum(map(bool, map(re.compile(pattern).fullmatch, cells))) > len(cells)
 
     def often_0(self, column: int) -> bool:
         return 9 * sum(not cell.strip("0.") for cell in self.head[column]) > len(self.head[column])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import pyarrow as pa
 
@@ -13,20 +13,8 @@ RELEASE_BYTES = 2**25
 
 def release_memory() -> None:
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()  # malloc's, which numpy uses too
-
-
-@contextmanager
-def releasing_memory() -> Iterator[None]:
-    """Have Arrow use malloc meanwhile, since its own allocator keeps much of what threads free."""
-    own = pa.default_memory_pool()
-    pa.set_memory_pool(pa.system_memory_pool())
-    try:
-        yield
-    finally:
-        if own.backend_name != "system":  # or a reader on another thread will put it back
-            pa.set_memory_pool(own)
-        release_memory()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it, or needs it
+        trim(0)
 
 
 def drained(chunks: deque[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -21,7 +21,9 @@ def common_words(frequencies: np.ndarray, at_least: int) -> np.ndarray:
 
 def distinct_best(scores: np.ndarray) -> np.ndarray:
     """A different column for each row of ``scores``, with the largest total."""
-    from scipy.optimize import linear_sum_assignment
+    if len(set(best := scores.argmax(axis=1))) == len(scores):
+        return best
+    from scipy.optimize import linear_sum_assignment  # slow to import
 
     return linear_sum_assignment(scores, maximize=True)[1]
 

@@ -2,11 +2,13 @@
 
 import gzip
 import io
+import platform
 import tracemalloc
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pytest
 import scipy.sparse as sp
@@ -15,6 +17,7 @@ from tqdm import tqdm
 from stone.data import read_graph
 from stone.data.readers import text
 from stone.graph import Graph
+from stone.graph.release import release_memory
 
 NODES, EDGES = 30_000, 600_000
 SPELLINGS = {
@@ -61,10 +64,13 @@ def test_building_a_graph_takes_little_more_memory_than_the_graph(monkeypatch, e
     assert peak < 1.5 * graph.indices.nbytes
 
 
-def test_reading_leaves_arrow_its_own_allocator(write):
-    before = pa.default_memory_pool().backend_name
-    read_graph(write("source,target\n1,2\n"))
-    assert pa.default_memory_pool().backend_name == before
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators need no help")
+def test_memory_that_was_freed_goes_back_to_the_system():
+    pieces = [np.ones(2**12) for _ in range(4000)]  # too small for malloc to map each by itself
+    held, kept = psutil.Process().memory_info().rss, pieces[::100] + pieces[-1:]
+    del pieces
+    release_memory()
+    assert held - psutil.Process().memory_info().rss > 2000 * kept[0].nbytes
 
 
 @pytest.mark.parametrize(("name", "pack"), [("e.csv", bytes), ("e.csv.gz", gzip.compress)])

@@ -1,24 +1,25 @@
-"""Read text that does not have one row per edge: matrices, and lists of each node's neighbours."""
+"""Read lists of each node's neighbours, and the other texts that are no plain table of edges."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, dropwhile
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import scipy.sparse as sp
+import pyarrow.compute as pc
 
+from stone.data.readers.cells import Cells, read_cells
 from stone.data.readers.layout import sample_of
-from stone.data.readers.numbers import is_missing, is_number, parse_numbers
+from stone.data.readers.matrix import matrix_graph, without_zeros
+from stone.data.readers.numbers import is_number
 from stone.data.readers.shapes import unclear_first_row
 from stone.data.readers.sources import Source
-from stone.data.readers.text import WHITESPACE, Row, read_blocks, split_rows, whole_text
+from stone.data.readers.text import WHITESPACE, Block, Row, whole_text
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.columns import named_ends, names_edge_columns
@@ -26,105 +27,62 @@ from stone.graph.edge_table import two_kinds
 from stone.graph.frames import from_frame
 from stone.graph.graph import require_room
 from stone.graph.ids import number_nodes
-from stone.graph.matrices import from_matrix, matched_labels
 from stone.graph.options import Options
 
-TRUTH = {"true": "1", "false": "0"}
 KEYED_LINE = re.compile(r"""\s*["']?(.*?)["']?\s*(?::(?:\s|$)|->|=>)(.*)""", re.DOTALL)
 ATTRIBUTES = re.compile(r"\{(.*:.*)?\}")
 IN_A_LIST = re.compile(r"""'[^']*'|"[^"]*"|[^\s,;|\[\]{}()][^,;|\[\]{}()]*""")
-
-
-def read_matrix(source: Source, options: Options) -> Graph:
-    rows = dropwhile(lambda row: row.filled_width < 2, _rows(source, options))  # titles
-    return matrix_graph(rows, options)
-
-
-def matrix_graph(rows: Iterable[Row], options: Options, names: Any = None, first: int = 0) -> Graph:
-    """Read a matrix, with or without labels on its rows and columns. An empty cell is no edge."""
-    rows = iter(rows)
-    first_row, body = next(rows, Row(1, [])), list(map(_sparse, rows))
-    if not body:
-        raise StoneError("a matrix needs at least two rows: check `format`")
-    top, header = _sparse(first_row), first_row.cells
-    spare = top[1] - max(first_row.filled_width, len(body) + 1)  # separators that end each line
-    if spare > 0 and not any(max(cells, default=0) >= length - spare for _, length, cells in body):
-        top, *body = ((line, length - spare, cells) for line, length, cells in (top, *body))
-        header = header[: top[1]]
-    width = body[0][1]
-    for line, length, _ in (row for row in body if row[1] != width):
-        raise StoneError(f"line {line} has {length} cells, expected {width}: complete the matrix")
-    side = [cells.get(0, "") for _, _, cells in body]
-    has_corner = not header[0] and len(set(header)) == width
-    has_side = has_corner or top[1] == width - 1 or not all(map(_is_value, side))
-    has_header = options.header
-    if has_header is None:
-        counts = len(body) == width and header == [str(i) for i in range(width)]
-        has_header = counts or has_corner or top[1] < width or not all(map(_is_value, header[1:]))
-    has_side = has_side or (has_header and set(side) == set(header[1:]) and len(body) == width - 1)
-    if not has_header:
-        body, side = [top, *body], [header[0], *side]
-
-    at = [(i, j) for i, row in enumerate(body) for j in row[2] if j >= has_side]
-    at = [(i, j) for i, j in at if not is_missing(body[i][2][j])]
-    cells = [TRUTH.get(cell.lower(), cell) for cell in (body[i][2][j] for i, j in at)]
-    values = parse_numbers(
-        pa.chunked_array([cells], pa.string()),
-        ";",
-        lambda k: f"line {body[at[k][0]][0]} has {cells[k]!r} in column {at[k][1] + 1}",
-    )
-    places = np.array(at, int).reshape(-1, 2).T - [[0], [has_side]]
-    matrix = sp.coo_array((values, tuple(places)), (len(body), width - has_side))
-    matrix.eliminate_zeros()
-    if has_header or has_side:
-        names = header[-matrix.shape[1] :] if has_header else side
-        names = matched_labels(side, names) if has_side else (names, names)
-    if names and tuple(map(len, names)) != matrix.shape:
-        names = None  # labels on one side of a matrix that is not square
-    return from_matrix(matrix, replace(options, header=None, separator=None), names, first)
 
 
 def read_lists(source: Source, options: Options) -> Graph:
     """Each row is a node and then its neighbours, which may all be in one cell."""
     sample = sample_of(source.path, source.encoding, options.separator)
     if all(KEYED_LINE.match(text) for _, text in sample.body):  # "ann: bob, cy"
-        keyed = (KEYED_LINE.match(text) for _, text in _lines(source, sample.body[0][0]))
-        rows = [[found[1], found[2].strip()] for found in keyed if found]
+        lines = chain.from_iterable(block.lines() for block in source.blocks(sample.body[0][0]))
+        keyed = (KEYED_LINE.match(text) for _, text in lines)
+        cells = Cells.of_lists([found[1], found[2].strip()] for found in keyed if found)
     else:
-        rows = [row.cells[: row.filled_width] for row in _rows(source, options)]
-        rows = _with_keys_split(rows)
-    if any(ATTRIBUTES.fullmatch(cell) for row in rows[:9] for cell in row[1:]):
+        cells = _cells(source, options)
+        if pc.any(pc.match_substring_regex(cells.column(0), r"[\s\pZ,;]")).as_py():
+            cells = Cells.of_lists(_with_keys_split(cells.lists()))
+    if any(ATTRIBUTES.fullmatch(cell) for row in cells.lists(0, 9) for cell in row[1:]):
         raise StoneError("these lists hold attributes: save the graph with nx.write_edgelist")
-    if all(len(row) < 3 for row in rows):
-        rows = _with_lists_split(rows)
-    if options.header or (options.header is None and _is_header(rows)):
-        rows = rows[1:]
-    return _from_lists(rows, options)
+    if cells.places.max(initial=0) < 2:
+        cells = Cells.of_lists(_with_lists_split([row or [""] for row in cells.lists()]))
+    if options.header or (options.header is None and _is_header(cells)):
+        cells = cells.without_first_row()
+    return _from_lists(cells, options)
 
 
 def read_sif(source: Source, options: Options) -> Graph:
     """Cytoscape's rows of a node, a relation and any number of nodes. Tabs win over spaces."""
-    text = whole_text(source.path, source.encoding)
-    separator = options.separator or ("\t" if "\t" in text else WHITESPACE)
-    rows = list(_rows(source, replace(options, separator=separator)))
-    for row in (row for row in rows if row.filled_width == 2):
-        raise StoneError(f"line {row.line} has a relation but no target: set `format=edges`")
-    graph = _from_lists([[row.cells[0], *row.cells[2:]] for row in rows], options)
+    has_tabs = any(b"\t" in text for text in source.texts())
+    separator = options.separator or ("\t" if has_tabs else WHITESPACE)
+    cells = _cells(source, replace(options, separator=separator))
+    for line in cells.lines[cells.widths == 2]:
+        raise StoneError(f"line {line} has a relation but no target: set `format=edges`")
+    graph = _from_lists(cells.where(cells.places != 1), options)
     return graph.with_notes(unused_columns=["relation"])
 
 
 def read_edge_index(source: Source, options: Options) -> Graph:
     """One row of sources and one of targets, as PyG keeps them, and perhaps one of weights."""
-    rows = [row.cells for row in _rows(source, options)]
-    counted = [str(i) for i in range(len(rows[0]))]
-    if options.header or (len(rows) > 2 and rows[0] in (counted, ["", *counted[:-1]])):
-        rows = [row[not rows[0][0] :] for row in rows[1:]]  # pandas' column and row numbers
-    if named_ends([row[0] for row in rows]) and len(rows[0][0]) > 2:
-        rows = [row[1:] for row in rows]
-    if len(rows) not in (2, 3) or len(set(map(len, rows))) > 1:
+    cells, skipped = _cells(source, options), 0
+    top = cells.where(cells.rows == 0)
+    counted = len(cells.lines) > 2 and len(top.places) == cells.lengths[0] - top.places[0]
+    numbers = pa.array(np.arange(len(top.places) * counted)).cast(pa.string())
+    if options.header or (top.places[0] < 2 and top.texts.equals(pa.chunked_array([numbers]))):
+        cells, skipped = cells.without_first_row(), int(top.places[0] > 0)  # pandas' numbers
+    firsts = cells.column(skipped).fill_null("").to_pylist()
+    skipped += bool(named_ends(firsts) and len(firsts[0]) > 2)
+    if len(cells.lines) not in (2, 3) or np.ptp(cells.lengths):
         raise StoneError("an edge_index needs two or three rows of the same length: check `format`")
-    frame = pd.DataFrame(dict(zip(("source", "target", "column 3"), rows, strict=False)))
-    return from_frame(frame, replace(options, header=None, separator=None))
+    # Turned on its side, each row is a column.
+    edges = np.arange(cells.lengths[0])
+    turned = Cells(edges, edges, cells.places, cells.rows, cells.texts)
+    names = ("source", "target", "column 3")[: len(cells.lines)]
+    table = pa.table([turned.column(i)[skipped:].fill_null("") for i in range(len(names))], names)
+    return from_frame(table.to_pandas(), replace(options, header=None, separator=None))
 
 
 def read_metis(source: Source, options: Options) -> Graph:
@@ -182,41 +140,52 @@ def read_ucinet(source: Source, options: Options) -> Graph:
         )
     embedded = bool(re.search(r"(?i)labels\s+embedded", head))
     lists = re.findall(r"(?is)(?<!level )labels\s*:(.*?)(?=(?:\w+ )?labels\s*[:e]|$)", head)
-    labels = [[c for row in _dl_rows(text, 1) for c in row.cells] for text in lists]
-    rows = _dl_rows(data[0], head.count("\n") + 1)
+    labels = [_dl_cells(text, 1).texts.to_pylist() for text in lists]
     shape = [int(said.get(key) or said["n"]) for key in ("nr", "nc")]
     require_room(max(shape), 0)
+    cells = _dl_cells(data[0], head.count("\n") + 1)
     if layout[0] == "f":
-        cells = [cell for row in rows for cell in row.cells]
         if not embedded:  # a long row may be wrapped
-            if len(cells) != shape[0] * shape[1]:
-                raise StoneError(f"the matrix has {len(cells):,} cells, not {shape}: complete it")
-            rows = [Row(rows[0].line, list(row)) for row in np.reshape(cells, shape)]
+            cells = _rewrapped(cells, shape)
         options = replace(options, header=embedded, bipartite=("nr" in said and not labels) or None)
-        return matrix_graph(rows, options, (labels[0], labels[-1]) if labels else None, first=1)
+        first_row = Row(1, next(iter(cells.lists(0, 1)), []))
+        names = (labels[0], labels[-1]) if labels else None
+        return matrix_graph(first_row, without_zeros(cells), options, names, first=1)
 
-    names = labels[0] if labels else [] if embedded else list(map(str, range(1, shape[0] + 1)))
-    name_of = {} if embedded else {str(i): name for i, name in enumerate(names, 1)}
-    width = 2 if layout[0] == "e" else None
-    lists = [[name_of.get(cell, cell) for cell in row.cells[:width]] for row in rows]
     weights = None
-    if width and options.weight is not False:
-        weights = [[*row.cells, "1"][2] for row in rows if len(row.cells) > 1]
-    graph = _from_lists([*lists, *([name] for name in names)], options, weights)
+    if layout[0] == "e":
+        if options.weight is not False and (cells.places == 2).any():
+            weights = cells.column(2).fill_null("1").filter(cells.lengths > 1).to_pylist()
+        cells = cells.where(cells.places < 2)
+    listed = labels[0] if labels else [] if embedded else list(map(str, range(1, shape[0] + 1)))
+    if labels and not embedded:
+        number = pc.index_in(
+            cells.texts, pa.array(map(str, range(1, len(listed) + 1)), pa.string())
+        )
+        named = pa.array(listed, pa.string()).take(number)
+        cells = cells._replace(texts=pc.coalesce(named, cells.texts))
+    cells = Cells.joined([cells, Cells.of_lists([name] for name in listed)])
+    graph = _from_lists(cells, options, weights)
     return graph.with_notes(directions_ignored=graph.merged_one_way_edges())
 
 
-def _dl_rows(text: str, first_line: int) -> list[Row]:
-    return list(split_rows(enumerate(text.replace(",", " ").split("\n"), first_line), WHITESPACE))
+def _dl_cells(text: str, first_line: int) -> Cells:
+    return read_cells([Block(first_line, text.replace(",", " ").encode())], WHITESPACE)
 
 
-def _from_lists(rows: list[list[str]], options: Options, weights: Any = None) -> Graph:
-    nodes = [row[0] or None for row in rows]
-    lists = [[cell for cell in row[1:] if cell and cell != "NA"] for row in rows]
-    numbering = number_nodes(nodes, list(chain.from_iterable(lists)))
+def _rewrapped(cells: Cells, shape: list[int]) -> Cells:
+    if len(cells.rows) != shape[0] * shape[1]:
+        raise StoneError(f"the matrix has {len(cells.rows):,} cells, not {shape}: complete it")
+    rows, places = np.divmod(np.arange(len(cells.rows)), shape[1])
+    lines = cells.lines[cells.rows[places == 0]]
+    return Cells(lines, np.full(shape[0], shape[1]), rows, places, cells.texts)
+
+
+def _from_lists(cells: Cells, options: Options, weights: Any = None) -> Graph:
+    others = cells.where((cells.places > 0) & np.asarray(pc.not_equal(cells.texts, "NA")))
+    numbering = number_nodes(cells.column(0), others.texts)
     listed, targets = numbering.positions
-    sources = np.repeat(listed, list(map(len, lists)))
-    numbering = numbering._replace(positions=[sources, targets, listed])
+    numbering = numbering._replace(positions=[listed[others.rows], targets, listed])
     numbering = two_kinds(numbering) if options.bipartite else numbering
     return Graph.from_numbering(numbering, weights, options.directed)
 
@@ -243,34 +212,22 @@ def _with_lists_split(rows: list[list[str]]) -> list[list[str]]:
     return [[row[0], *split("".join(row[1:]))] for row in rows]
 
 
-def _is_header(rows: list[list[str]]) -> bool:
+def _is_header(cells: Cells) -> bool:
     """Whether the first row has familiar names, or words above numbers, that are no nodes."""
-    below = {cell for row in rows[1:] for cell in row}
-    words_above_numbers = not any(map(is_number, rows[0])) and is_number(rows[-1][0])
-    named = names_edge_columns(rows[0]) or rows[0][0].lower() in ("node", "id", "name", "source")
-    is_new = below.isdisjoint(rows[0])
-    like_names = len(rows[0]) == 2 < len(rows) and not any(map(is_number, rows[0]))
-    if is_new and like_names and not (named or words_above_numbers):
-        raise unclear_first_row(Row(1, rows[0]))
-    return is_new and (named or words_above_numbers)
+    (top,), (last,) = cells.lists(0, 1), cells.lists(-1)
+    has_words = not any(map(is_number, top))
+    words_above_numbers = has_words and any(map(is_number, last[:1]))
+    named = names_edge_columns(top) or top[0].lower() in ("node", "id", "name", "source")
+    like_names = len(top) == 2 < len(cells.lines) and has_words
+    below = cells.texts[int(cells.rows.searchsorted(1)) :]
+    if not (named or words_above_numbers or like_names):
+        return False
+    is_new = not pc.any(pc.is_in(below, pa.array(top))).as_py()
+    if is_new and not (named or words_above_numbers):
+        raise unclear_first_row(Row(1, top))
+    return is_new
 
 
-def _sparse(row: Row) -> tuple[int, int, dict[int, str]]:
-    """A row's line, its length, and its first cell with any others that are not zero."""
-    cells = {
-        i: c for i, c in enumerate(row.cells) if c and (c[0] != "0" or c.strip("0.e+") or not i)
-    }
-    return row.line, len(row.cells), cells
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_missing(cell) or cell.lower() in TRUTH
-
-
-def _lines(source: Source, first: int) -> Iterator[tuple[int, str]]:
-    return chain.from_iterable(b.lines() for b in read_blocks(source.path, source.encoding, first))
-
-
-def _rows(source: Source, options: Options) -> Iterator[Row]:
+def _cells(source: Source, options: Options) -> Cells:
     sample = sample_of(source.path, source.encoding, options.separator)
-    return split_rows(_lines(source, sample.rows[0].line), sample.separator)
+    return read_cells(source.blocks(sample.rows[0].line), sample.separator)

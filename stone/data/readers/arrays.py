@@ -22,6 +22,7 @@ from stone.graph.frames import from_array, from_frame
 from stone.graph.graph import Graph, require_room
 from stone.graph.matrices import from_matrix
 from stone.graph.options import Options
+from stone.graph.release import release_memory
 from stone.runtime.limits import SMALLER_INPUT, require_memory
 
 NOT_MATRIX_MARKET = "it has no banner, and no size line that fits: set `format=edges`"
@@ -120,7 +121,9 @@ def read_array(path: Path, what: str) -> Any:
 
 
 def _from_arrow(table: pa.Table, options: Options) -> Graph:
-    return replace(from_frame(table.to_pandas(), options), order=None)
+    frame = table.to_pandas(split_blocks=True, self_destruct=True)
+    release_memory()
+    return replace(from_frame(frame, options), order=None)
 
 
 def _refuse_compressed(path: Path) -> None:

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stone.data.readers import shapes
-from stone.data.readers.adjacency import read_matrix
 from stone.data.readers.layout import KONECT_LINE, Layout, Sample, detect_layout, sample_of
+from stone.data.readers.matrix import read_matrix
 from stone.data.readers.sources import Source
 from stone.data.readers.table import Table, read_table
 from stone.data.readers.text import MARKERS, Row
@@ -45,14 +45,14 @@ def read_text_table(source: Source, options: Options) -> Graph:
         if set(top := sample.rows[0].cells) >= CYTOSCAPE_COLUMNS and not named_ends(top):
             return _read_cytoscape(source, options)
         shapes.refuse_other_formats(sample.rows)
-    return read_edge_list(source, options)
+    return read_edge_list(source, options, sample)
 
 
-def read_edge_list(source: Source, options: Options) -> Graph:
-    sample = sample_of(source.path, source.encoding, options.separator)
+def read_edge_list(source: Source, options: Options, sample: Sample | None = None) -> Graph:
+    sample = sample or sample_of(source.path, source.encoding, options.separator)
     comments = sample.comments
     konect = _konect_kind(comments)
-    layout = _layout(source, options, sample)
+    layout = _layout(options, sample)
     names = _column_names(layout, konect)
     spaces = [found[1] for found in map(NEO4J_END.fullmatch, names) if found]
     options.check_direction(konect != "sym")
@@ -79,7 +79,7 @@ def read_edge_list(source: Source, options: Options) -> Graph:
     )
 
 
-def _layout(source: Source, options: Options, sample: Sample) -> Layout:
+def _layout(options: Options, sample: Sample) -> Layout:
     uses = Counter(cell for cells in {tuple(row.cells) for row in sample.rows} for cell in {*cells})
 
     def usual(cells: list[str]) -> bool:
@@ -92,10 +92,7 @@ def _layout(source: Source, options: Options, sample: Sample) -> Layout:
     def is_header(row: Row, below: list[Row]) -> bool:
         return bool(shapes.is_header(row, below, usual(row.cells)))
 
-    separator = sample.separator
-    layout = detect_layout(
-        source.path, source.encoding, usual, is_header, options.header, separator
-    )
+    layout = detect_layout(sample, usual, is_header, options.header)
     first, *below = layout.rows
     stands_out = all(map(str.isdecimal, first.cells)) and not first.fits(layout.width)
     regular = len(below) > 2 and all(row.fits(layout.width) for row in below[1:])

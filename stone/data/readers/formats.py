@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from stone.data.readers import adjacency, arrays, graph_files, node_link, xml_graphs
+from stone.data.readers import adjacency, arrays, graph_files, matrix, node_link, xml_graphs
 from stone.data.readers.edge_list import read_edge_list, read_text_table
 from stone.data.readers.sources import PARQUET, Source
 from stone.data.readers.text import open_bytes, suffix_of
@@ -29,7 +29,7 @@ class Format(NamedTuple):
 FORMATS = {
     "table": Format(read_text_table, TEXT_TABLE),
     "edges": Format(read_edge_list, TEXT_TABLE),
-    "matrix": Format(adjacency.read_matrix, (*LINES, "bipartite")),
+    "matrix": Format(matrix.read_matrix, (*LINES, "bipartite")),
     "adjacency": Format(adjacency.read_lists, (*LINES, "bipartite"), ".adjlist .adj"),
     "edge_index": Format(adjacency.read_edge_index, (*TABLE_OPTIONS, *LINES)),
     "sif": Format(adjacency.read_sif, ("separator", "encoding"), ".sif"),

@@ -6,20 +6,22 @@ import csv
 import html
 import re
 import warnings
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from stone.data.readers.sources import Source
 from stone.data.readers.text import whole_text
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.graph import require_room
-from stone.graph.libraries import by_name, from_attributes, own_names
+from stone.graph.libraries import from_attributes, igraph_ends, own_names, positions_among
 from stone.graph.options import Options
 
-PAJEK_SECTION = re.compile(r"^[ \t]*\*[ \t]*([a-z]+)(.*)\n", re.IGNORECASE | re.MULTILINE)
+PAJEK_SECTION = re.compile(r"\n[ \t]*\*[ \t]*([a-zA-Z]+)(.*)")
 PAJEK_EDGES = {"arcs": True, "arcslist": True, "matrix": True, "edges": False, "edgeslist": False}
 PAJEK_NODE_DATA = ("partition", "vector", "permutation", "cluster", "hierarchy")
 # igraph warns of these, which change no edge. Any other warning may mean that it stopped early.
@@ -28,18 +30,18 @@ HARMLESS = re.compile("attribute|entit", re.IGNORECASE)
 
 def read_gml(source: Source, options: Options) -> Graph:
     text = whole_text(source.path, source.encoding)
-    if len(re.findall(r"(?:^|\])\s*graph\s*\[", text, re.MULTILINE)) > 1:
+    if pc.count_substring_regex(text, r"(?m)(^|\])\s*graph\s*\[").as_py() > 1:
         raise _several("GML", "graphs")
     parsed = _parse(source, text, "GML")
     own = parsed.vs["id"] if "id" in parsed.vs.attributes() else range(1, parsed.vcount() + 1)
     ids = _names(parsed, "label", "name") or list(own)
     attributes = {name: parsed.es[name] for name in parsed.es.attributes() if name != "id"}
-    return from_attributes(ids, parsed.get_edgelist(), attributes, parsed.is_directed(), options)
+    return from_attributes(ids, igraph_ends(parsed), attributes, parsed.is_directed(), options)
 
 
 def read_pajek(source: Source, options: Options) -> Graph:
     """Each section of edges is parsed by itself, since igraph gives a whole graph one direction."""
-    text = re.sub(r"(?m)^[ \t]*(%.*)?\n", "", whole_text(source.path, source.encoding))
+    text = _without(r"\n[ \t]*(%.*)?$", "\n" + whole_text(source.path, source.encoding)) + "\n"
     before, *pieces = PAJEK_SECTION.split(text)
     sections = list(zip(map(str.lower, pieces[::3]), pieces[1::3], pieces[2::3], strict=True))
     kinds = [kind for kind, _, _ in sections]
@@ -55,19 +57,20 @@ def read_pajek(source: Source, options: Options) -> Graph:
         raise StoneError(f"this is not valid Pajek ({problem}): export it again, or set `format`")
     require_room(int(size[1]), text.count("\n"))
 
-    top = f"*Vertices{vertices[0][1]}\n"
+    top = f"*Vertices{vertices[0][1]}"
     labels = re.sub(r'(?m)^([ \t]*\d+[ \t]+("[^"\n]*"|\S+)).*', r"\1", vertices[0][2])
-    nodes = _parse(source, top + labels, "Pajek")
+    nodes = _parse(source, f"{top}{labels}\n", "Pajek")
     ids = _names(nodes, "name", "id") or np.arange(1, nodes.vcount() + 1)
-    ends, frames, one_way = [], [pd.DataFrame()], []
+    ends, frames, one_way = [np.empty(0, int)], [pd.DataFrame()], [np.empty(0, bool)]
     for kind, _, body in (section for section in sections if section[0] in PAJEK_EDGES):
-        body = re.sub(r"(?m)^[ \t]*\d+:|\[[-\d,* ]+\]", "", body)  # a relation's number; times
-        parsed = _parse(source, f"{top}*{kind}\n{body}", "Pajek")
-        ends += parsed.get_edgelist()
-        one_way += [parsed.is_directed()] * parsed.ecount()
+        body = _without(r"^[ \t]*\d+:|\[[-\d,* ]+\]", body)  # a relation's number; times
+        parsed = _parse(source, f"{top}\n*{kind}{body}\n", "Pajek")
+        ends.append(igraph_ends(parsed))
+        one_way.append(np.full(parsed.ecount(), parsed.is_directed()))
         columns = {name: parsed.es[name] for name in parsed.es.attributes()}
         frames.append(pd.DataFrame(columns, range(parsed.ecount())))
-    graph = from_attributes(ids, ends, dict(pd.concat(frames).items()), one_way, options)
+    attributes = dict(pd.concat(frames).items())
+    graph = from_attributes(ids, np.concatenate(ends), attributes, np.concatenate(one_way), options)
     if "matrix" in kinds and not graph.merged_one_way_edges():
         graph.notes.pop("directions_ignored", None)
     return graph.with_notes(unused_sections=sorted(set(kinds) & set(PAJEK_NODE_DATA)))
@@ -78,20 +81,24 @@ def read_gdf(source: Source, options: Options) -> Graph:
     tables = re.split(r"(?m)^(?:node|edge)def>", whole_text(source.path, source.encoding))
     if len(tables) != 3:
         raise StoneError("this is not valid GDF (it needs nodedef> and edgedef>): export it again")
-    nodes, edges = map(_gdf_rows, tables[1:])
-    position = {row["name"]: i for i, row in enumerate(nodes)}
-    names = [row.pop(end) for row in edges for end in ("node1", "node2")]
-    ends = [position.setdefault(name, len(position)) for name in names]
-    one_way = [row.pop("directed", "").lower() == "true" for row in edges]
-    return from_attributes(list(position), ends, by_name(edges), one_way, options)
+    nodes, edges = map(_gdf_columns, tables[1:])
+    pairs = zip(edges.pop("node1"), edges.pop("node2"), strict=True) if edges else ()
+    ids, ends = positions_among(nodes["name"] if nodes else [], list(chain.from_iterable(pairs)))
+    one_way = [str(said).lower() == "true" for said in edges.pop("directed", [])]
+    return from_attributes(ids, ends, edges, one_way, options)
 
 
-def _gdf_rows(table: str) -> list[dict[str, str]]:
+def _gdf_columns(table: str) -> dict[str, list[Any]]:
     header, *lines = filter(str.strip, table.splitlines())
     names = [column.split()[0] for column in header.split(",")]
     quote = '"' if '"' in table else "'"
-    rows = csv.reader(lines, quotechar=quote, skipinitialspace=True)
-    return [dict(zip(names, map(str.strip, row), strict=False)) for row in rows]
+    columns = zip_longest(*csv.reader(lines, quotechar=quote, skipinitialspace=True))
+    named = zip(names, columns, strict=False)
+    return {name: [cell and cell.strip() for cell in cells] for name, cells in named}
+
+
+def _without(pattern: str, text: str) -> str:
+    return pc.replace_substring_regex(text, f"(?m){pattern}", "").as_py()
 
 
 def _parse(source: Source, text: str, kind: str) -> Any:

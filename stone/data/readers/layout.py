@@ -67,15 +67,13 @@ def sample_of(path: Path, encoding: str, separator: str | None = None) -> Sample
 
 
 def detect_layout(
-    path: Path,
-    encoding: str,
+    sample: Sample,
     has_usual_names: Callable[[list[str]], bool],
     is_header: Callable[[Row, list[Row]], bool],
     header: bool | None = None,
-    separator: str | None = None,
 ) -> Layout:
     """Find the table in a file. ``is_header(row, rows_below)`` decides if ``header`` is None."""
-    separator, comments, body, rows = sample_of(path, encoding, separator)
+    separator, comments, body, rows = sample
     if header is not False and _has_row_names(rows, body[0][1]):
         return Layout(separator, len(rows[1].cells), ["", *rows[0].cells], rows[1:], 0)
     lengths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
@@ -134,12 +132,13 @@ def _choose_separator(lines: Lines) -> str:
     texts = [text for _, text in lines]
     if all(map(SPACED_EDGE.fullmatch, texts[1:] or texts)):
         return WHITESPACE
-    split = {s: sum(len(row.cells) > 1 for row in _split(lines, s)) for s in SEPARATORS}
+    whole, split = "".join(texts), dict.fromkeys(SEPARATORS, 0)
+    split |= {s: sum(len(r.cells) > 1 for r in _split(lines, s)) for s in SEPARATORS if s in whole}
     best = max(split, key=split.__getitem__)
     if all(re.match(f'([^,"{best}]+,){{2}}', text) for text in texts):
         return ","  # the other separator only turns up inside a later cell
     tabbed, spaced = ({len(text.strip().split(mark)) for text in texts} for mark in ("\t", None))
-    mixed = len(tabbed) > 1 or all(map(is_number, texts[-1].split()))
+    mixed = len(tabbed) > 1 or all(map(is_number, texts[-1].split()[:SAMPLE_LINES]))
     if best == "\t" and len(spaced) == 1 and min(spaced) > min(tabbed) and mixed:
         return WHITESPACE  # typed with tabs here and spaces there
     if split[best] and (2 * split[best] >= len(lines) or all(best in text for text in texts[-2:])):
@@ -152,7 +151,7 @@ def _leading_comments(lines: Lines, separator: str) -> Lines:
     """The marked lines at the top, up to one that is a row of a table of hashtags."""
     is_tag = re.compile(r"[#%]\w+").fullmatch
     marked = list(takewhile(lambda line: _is_marked(line[1]), lines))
-    below = _split(lines[len(marked) :], separator)
+    below = _split(lines[len(marked) :], separator) if marked else []
     tags_below = any(r.cells[1:] and any(map(is_tag, r.cells[:2])) for r in below[1:] or below)
     for i, line in enumerate(marked):
         for row in _split([line], separator):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, filterfalse
 from typing import Any
 
 import pandas as pd
@@ -18,6 +20,7 @@ from stone.graph.libraries import by_name, from_attributes, own_names
 from stone.graph.options import Options
 
 EDGE_KEYS = ("links", "edges", "relationships", "rels")
+WRAPPERS = ("properties", "attributes", "data")
 NODE_KEYS = ("id", "key", "name", "label")
 
 
@@ -45,7 +48,11 @@ def _load(text: str) -> Any:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise
-    return [json.loads(line) for line in text.split("\n") if line.strip()]  # JSON Lines
+    lines = list(filter(str.strip, text.split("\n")))  # JSON Lines
+    with suppress(json.JSONDecodeError):  # all at once is faster, but would misplace an error
+        if len(records := json.loads(f"[{','.join(lines)}]")) == len(lines):
+            return records
+    return list(map(json.loads, lines))
 
 
 def _nodes_apart(records: list[dict[str, Any]]) -> Any:
@@ -54,7 +61,8 @@ def _nodes_apart(records: list[dict[str, Any]]) -> Any:
     def is_edge(record: dict[str, Any]) -> bool:
         return record.get("type") == "relationship" or "source" in record.get("data", {})
 
-    if not any(map(is_edge, records)):
+    has_kinds = not {"type", "data"}.isdisjoint(chain.from_iterable(records))
+    if not (has_kinds and any(map(is_edge, records))):
         return records
     nodes = [record for record in records if not is_edge(record)]
     graph = {"nodes": nodes, "edges": list(filter(is_edge, records))}
@@ -76,20 +84,23 @@ def _from_node_link(data: dict[str, Any], links: Any, options: Options) -> Graph
     if isinstance(nodes, dict):  # the JSON Graph Format
         nodes = [{"id": name} for name in nodes]
     nodes = [_flat(node) if isinstance(node, dict) else {"id": node} for node in nodes]
-    edges = by_name([_flat(e) if isinstance(e, dict) else _from_pair(e) for e in links])
+    records = [edge if isinstance(edge, dict) else _from_pair(edge) for edge in links]
+    if not (edges := by_name(records)).keys().isdisjoint(WRAPPERS):
+        edges = by_name(list(map(_flat, records)))
     options.allow("node-link JSON", "weight", "source", "target")
     ends = _endpoints(edges, options) if links else []
 
-    keys = [key for key in NODE_KEYS if own_names([_id(node.get(key)) for node in nodes])]
+    keys = [key for key in NODE_KEYS if own_names(_ids([node.get(key) for node in nodes]))]
     ids = [_id(node[keys[0]]) for node in nodes] if keys else list(range(len(nodes)))
     position = {str(name): i for i, name in enumerate(ids)}
     by_place = "id" not in keys and all(type(end) is int and 0 <= end < len(ids) for end in ends)
     if not by_place:  # D3 refers to a node by its place in the list
-        unknown = [name for name in dict.fromkeys(map(str, ends)) if name not in position]
+        texts = list(map(str, ends))
+        unknown = list(dict.fromkeys(filterfalse(position.__contains__, texts)))
         if unknown and nodes:
             raise StoneError(f"an edge ends at {unknown[0]}, which is not among the nodes: add it")
         position |= {name: i for i, name in enumerate(unknown)}
-        ids, ends = [*ids, *unknown], [position[str(end)] for end in ends]
+        ids, ends = [*ids, *unknown], list(map(position.__getitem__, texts))
     if "name" in keys and "SUID" in nodes[0]:  # Cytoscape makes its ids up
         ids = [node["name"] for node in nodes]
     said = data.get("directed", data.get("options", {}).get("type", options.directed))
@@ -108,19 +119,23 @@ def _endpoints(edges: dict[str, list[Any]], options: Options) -> list[Any]:
             f"it is unclear which of an edge's keys ({', '.join(names)}) are its endpoints: "
             "set `source` and `target`"
         )
-    return [
-        _id(end) for pair in zip(*(edges.pop(names[i]) for i in found), strict=True) for end in pair
-    ]
+    return _ids(list(chain.from_iterable(zip(*(edges.pop(names[i]) for i in found), strict=True))))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    inner = [key for key in ("properties", "attributes", "data") if type(record.get(key)) is dict]
+    if record.keys().isdisjoint(WRAPPERS):
+        return record
+    inner = [key for key in WRAPPERS if type(record.get(key)) is dict]
     outer = {key: value for key, value in record.items() if key not in inner}
     return {name: value for key in inner for name, value in record[key].items()} | outer
 
 
 def _from_pair(edge: list[Any]) -> dict[str, Any]:
     return dict(zip(("source", "target", "column 3"), edge, strict=False))
+
+
+def _ids(values: list[Any]) -> list[Any]:
+    return values if {dict, list}.isdisjoint(map(type, values)) else list(map(_id, values))
 
 
 def _id(value: Any) -> Any:

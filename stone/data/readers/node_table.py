@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stone.data.readers.layout import detect_layout, heads_numbers
+from stone.data.readers.layout import detect_layout, heads_numbers, sample_of
 from stone.data.readers.numbers import (
     MISSING,
     is_number,
@@ -35,6 +35,7 @@ from stone.graph.ids import locate
 from stone.graph.node_data import PLACES, without_columns
 from stone.graph.spelling import compose_accents
 
+MOST_BLOCKS = 100  # past so many columns, pandas is slow unless it copies them into one array
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 UNIT = r"^([-+−]?)[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹%]$"
 WHOLE_NUMBER = (
@@ -49,13 +50,18 @@ def read_node_table(
 ) -> pd.DataFrame:
     """Read a text table, passing each column besides the id through ``convert``."""
     layout = detect_layout(
-        path, encoding, _has_usual_names, lambda row, below: _is_header(row, below, ids)
+        sample_of(path, encoding), _has_usual_names, lambda row, below: _is_header(row, below, ids)
     )
     table = read_table(path, encoding, layout, range(layout.width))
     names = layout.names or [""] * layout.width
     id_at = _id_column(names, table.columns.__getitem__, ids) if layout.names else 0
     kept = [i for i in range(layout.width) if i != id_at and not _is_saved_index(names, i)]
-    frame = pd.DataFrame({position: convert(table, i) for position, i in enumerate(kept)})
+    columns = {}
+    for position, i in enumerate(kept):
+        columns[position] = convert(table, i)
+        del table.columns[i]  # its text is larger than its numbers
+    is_wide = len(kept) > MOST_BLOCKS
+    frame = pd.DataFrame(columns, copy=is_wide)
     shown = display_names(names)
     has_names = layout.names and not counts_from_zero([names[i] for i in kept])
     frame.columns = pd.Index([shown[i] for i in kept]) if has_names else pd.RangeIndex(len(kept))

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from stone.errors import StoneError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-")
+TRUTH = {"true": "1", "false": "0"}
 CURRENCY = r"^[$€£¥₹][\s\pZ]*|[\s\pZ]*[$€£¥₹]$"
 GROUPING = " '’\u00a0\u202f"
 
@@ -32,6 +33,11 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell could be in the body of a matrix."""
+    return is_number(cell) or is_missing(cell) or cell.lower() in TRUTH
 
 
 def without_missing(cells: pa.ChunkedArray, words: tuple[str, ...] = MISSING) -> pa.ChunkedArray:

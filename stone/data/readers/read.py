@@ -25,7 +25,7 @@ from stone.graph import Graph
 from stone.graph.labels import label_source, with_labels
 from stone.graph.node_data import with_features
 from stone.graph.options import Column, Options
-from stone.graph.release import releasing_memory
+from stone.graph.release import release_memory
 from stone.graph.union import side_by_side
 
 FilePath = str | os.PathLike[str]
@@ -37,7 +37,6 @@ DAMAGE = (
 )
 
 
-@releasing_memory()
 def read_graph(
     edges: FilePath | Sequence[FilePath] | Mapping[str, FilePath] | None,
     *,
@@ -119,13 +118,17 @@ def read_graph(
         for what, node_file in node_files.items():
             with _reading(node_file):
                 data = _read_node_data(node_file, what, graph, encoding)
+                release_memory()
                 is_labels = what == "labels"
                 graph = with_labels(graph, data, label) if is_labels else with_features(graph, data)
         return graph
 
-    if not isinstance(edges, list | tuple | Mapping):
-        return read(_existing("edges", edges))
-    return side_by_side({name: read(path) for name, path in _named(edges).items()}, False)
+    if isinstance(edges, list | tuple | Mapping):
+        whole = side_by_side({name: read(path) for name, path in _named(edges).items()}, False)
+    else:
+        whole = read(_existing("edges", edges))
+    release_memory()
+    return whole
 
 
 def _read_node_data(path: Path, what: str, graph: Graph, encoding: str) -> Any:

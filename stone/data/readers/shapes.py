@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from stone.data.readers.layout import MAX_TITLE_ROWS, SAMPLE_LINES, Layout, heads_numbers
-from stone.data.readers.numbers import is_missing, is_number
+from stone.data.readers.numbers import is_number, is_value
 from stone.data.readers.text import Row
 from stone.errors import StoneError
 from stone.graph.columns import MADE_UP, counts_from_zero, named_ends, names_edge_columns, snake
@@ -17,6 +17,7 @@ from stone.graph.ids import Numbering
 from stone.graph.matrices import has_empty_diagonal, mangled
 from stone.graph.plausible import CHANCE
 
+COUNTER = re.compile(r"[0-9]+|(?<=[ _a-z])[A-Z]$")
 LOOKS = {
     "matrix": "a matrix",
     "adjacency": "an adjacency list, with each node's neighbours in its row",
@@ -42,7 +43,7 @@ def refuse_other_formats(rows: list[Row]) -> None:
     if other := _other_format(rows):
         sides = len(rows), len(rows[-1].cells)
         oblong = abs(sides[0] - sides[1]) > 1 and min(sides) < SAMPLE_LINES
-        two_kinds = other == "matrix" and oblong and all(map(_is_value, rows[0].cells))
+        two_kinds = other == "matrix" and oblong and all(map(is_value, rows[0].cells))
         raise StoneError(
             f"this looks like {LOOKS[other]}: set `format={other}`{' `bipartite=true`' * two_kinds}"
             " to read it so, or `format=edges` if each row is one edge"
@@ -65,7 +66,7 @@ def _other_format(rows: list[Row]) -> str | None:
         return None
     values = [cell for row in rows[1:] for cell in row.cells[1:]]
     even = len({len(row.cells) for row in rows[1:]}) == 1
-    numbers = even and all(_is_value(cell) for cell in values[:5000])
+    numbers = even and all(is_value(cell) for cell in values[:5000])
     if even and 2 <= len(rows) <= 4 and width > 3 * len(rows):
         return "edge_index"
     mostly_zero = 2 * sum(not cell.strip("0.e+") for cell in values) > len(values)
@@ -93,7 +94,7 @@ def is_header(row: Row, below: list[Row], usual: bool) -> bool | None:
     """Whether a first row holds names, given whether they are ``usual`` ones; None if unclear."""
     ends = row.cells[:2]
     below = [other for other in below if other.cells != row.cells]
-    shapes = {_shape(cell) for other in below for cell in other.cells[:2]}
+    shapes = set(map(_shape, {cell for other in below for cell in other.cells[:2]}))
     like_ids = any(_shape(cell) in shapes for cell in ends)
     over_numbers = [heads_numbers(row, below, i) for i in range(len(row.cells))]
     if usual:
@@ -122,7 +123,7 @@ def is_header(row: Row, below: list[Row], usual: bool) -> bool | None:
 def check_first_row(layout: Layout, numbering: Numbering) -> dict[str, Any]:
     """Refuse a first row, read as an edge, that the other rows show may be something else."""
     row, *below = layout.rows
-    ids, (source, target), _ = numbering
+    ids, (source, target), *_ = numbering
     if all(map(str.isdecimal, row.cells)) and len(source) > 3:
         values = ids if ids.dtype.kind == "i" else range(len(ids))
         low, high = (int(values[f([f(source[1:]), f(target[1:])])]) for f in (np.min, np.max))
@@ -178,10 +179,6 @@ def unclear_first_row(row: Row) -> StoneError:
     )
 
 
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_missing(cell) or cell.lower() in ("true", "false")
-
-
 def _shares(body: list[list[str]]) -> bool:
     return len({cells[0] for cells in body} & {cells[1] for cells in body if cells[1:]}) > 3
 
@@ -200,4 +197,4 @@ def _has_relations(body: list[list[str]], firsts: set[str]) -> bool:
 
 
 def _shape(cell: str) -> str:
-    return re.sub(r"[0-9]+|(?<=[ _a-z])[A-Z]$", "0", cell)
+    return COUNTER.sub("0", cell)

@@ -12,7 +12,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stone.data.readers.text import DEFAULT_ENCODING, SEPARATORS, WHITESPACE, read_blocks, suffix_of
+from stone.data.readers.text import (
+    DEFAULT_ENCODING,
+    SEPARATORS,
+    WHITESPACE,
+    Block,
+    read_blocks,
+    suffix_of,
+)
 from stone.errors import StoneError
 from stone.graph.columns import listing, named_ends, names_edge_columns
 from stone.runtime.limits import SMALLER_INPUT, require_memory
@@ -42,8 +49,11 @@ class Source:
             file.writelines(chunks)
         return replace(self, path=self.scratch / name, encoding=DEFAULT_ENCODING)
 
+    def blocks(self, first_line: int = 1) -> Iterator[Block]:
+        return read_blocks(self.path, self.encoding, first_line)
+
     def texts(self) -> Iterator[bytes]:
-        return (block.data for block in read_blocks(self.path, self.encoding))
+        return (block.data for block in self.blocks())
 
 
 @contextmanager

@@ -21,11 +21,12 @@ import pyarrow.csv
 from stone.data.readers.layout import Layout
 from stone.data.readers.numbers import parse_numbers
 from stone.data.readers.text import (
-    COMMENT,
     MARKERS,
     WHITESPACE,
     Block,
     Row,
+    contains,
+    has_comment,
     read_blocks,
     split_rows,
 )
@@ -177,11 +178,8 @@ def _parse_plain(
     others = (b' \t"' + b"{" * (layout.separator == WHITESPACE)).replace(bytes([separator]), b"")
     if not data.isascii() or any(byte in data for byte in others):
         return None
-    is_end = (text == separator) | (text == ord("\n"))
-    odd = is_end | (text < ord("0"))  # as the start of a cell: a sign, a comment's mark, or nothing
-    if any(map(pa.types.is_integer, types.values())):  # pyarrow would read 007 and 0x7 as 7
-        odd[:-1] |= (text[:-1] == ord("0")) & ~is_end[1:] & (text[1:] != ord("."))
-    if odd[0] or (odd[1:] & is_end[:-1]).any():
+    has_integers = any(map(pa.types.is_integer, types.values()))
+    if any(_has_odd_cell(part, separator, has_integers) for part in (text[:4096], text)):
         return None
     if data.count(separator, 0, data.find(b"\n")) + 1 != layout.width:
         return None
@@ -193,13 +191,21 @@ def _parse_plain(
     return columns
 
 
+def _has_odd_cell(text: np.ndarray, separator: int, has_integers: bool) -> bool:
+    is_end = (text == separator) | (text == ord("\n"))
+    odd = is_end | (text < ord("0"))  # as the start of a cell: a sign, a comment's mark, or nothing
+    if has_integers:  # pyarrow would read 007 and 0x7 as 7
+        odd[:-1] |= (text[:-1] == ord("0")) & ~is_end[1:] & (text[1:] != ord("."))
+    return bool(odd[0] or (odd[1:] & is_end[:-1]).any())
+
+
 def _parse_regular(data: bytes, layout: Layout) -> list[pa.Array] | None:
     """The block's columns, or None if it holds anything that pyarrow might read differently."""
     separator = layout.separator
-    if (b"#" in data or b"%" in data) and _contains(data, f"(?m)^{COMMENT}"):
+    if has_comment(data):
         return None
     cell = f'("[^"\n]*"|[^"\n{separator}]*)'
-    if b'"' in data and not _contains(data, f"^({cell}[\n{separator}])*$"):
+    if b'"' in data and not contains(data, f"^({cell}[\n{separator}])*$"):
         return None
     width = data.count(separator.encode(), 0, data.find(b"\n")) + 1  # at most
     columns = _split_at(data, separator, dict.fromkeys(range(width), pa.string()), every=True)
@@ -212,10 +218,6 @@ def _parse_regular(data: bytes, layout: Layout) -> list[pa.Array] | None:
     surplus = any(pc.max(pc.binary_length(cells)).as_py() for cells in columns[layout.width :])
     repeats_header = layout.names and pc.index(columns[0], layout.names[0]).as_py() >= 0
     return columns if _all_filled(columns[:1]) and not surplus and not repeats_header else None
-
-
-def _contains(data: bytes, pattern: str) -> bool:
-    return pc.match_substring_regex(pa.array([data]), pattern)[0].as_py()
 
 
 def _all_filled(columns: list[pa.Array] | None) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from tqdm import tqdm
 
 from stone.errors import StoneError
@@ -37,7 +38,7 @@ class Block(NamedTuple):
     data: bytes  # UTF-8, and every line ends in "\n"
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        return enumerate(io.StringIO(self.data.decode()), self.first_line)
+        return enumerate(map(bytes.decode, io.BytesIO(self.data)), self.first_line)
 
 
 class Row(NamedTuple):
@@ -98,6 +99,15 @@ def read_blocks(path: Path, encoding: str, first_line: int = 1, scale: int = 1) 
             line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
+def has_comment(data: bytes) -> bool:
+    return (b"#" in data or b"%" in data) and contains(data, f"(?m)^{COMMENT}")
+
+
+def contains(data: bytes, pattern: str) -> bool:
+    """A search by pyarrow, which is many times as fast as ``re`` and frees the GIL."""
+    return pc.match_substring_regex(pa.array([data]), pattern)[0].as_py()
+
+
 def split_rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
     """Split numbered lines into trimmed cells, leaving out comments and blank rows."""
     is_comment = re.compile(COMMENT).match
@@ -110,15 +120,16 @@ def split_rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row
                 continue
             record.append(number)
             if separator == WHITESPACE:
-                # NetworkX ends a line with a dict of attributes, which is one cell.
-                text = re.sub(r" (\{[^\"]*\})$", r' "\1"', text.replace("\t", " ").strip())
+                text = text.replace("\t", " ").strip()
+                if text.endswith("}"):  # NetworkX's dict of attributes, which is one cell
+                    text = re.sub(r" (\{[^\"]*\})$", r' "\1"', text)
             yield space_after_quote.sub('"', text) if '" ' in text else text
 
     try:
         for cells in csv.reader(
             prepared(), delimiter=separator, skipinitialspace=True, strict=True
         ):
-            row = Row(record[0], [cell.strip() for cell in cells])
+            row = Row(record[0], [*map(str.strip, cells)])
             record.clear()
             if any(row.cells):
                 yield row

@@ -5,24 +5,39 @@ One pass of ElementTree does it. igraph's and NetworkX's own readers lose nested
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any
+from functools import partial
+from itertools import chain, combinations
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
+
+import numpy as np
 
 from stone.data.readers.sources import Source
 from stone.data.readers.text import open_bytes
+from stone.data.readers.xml_runs import find_run
 from stone.errors import StoneError
 from stone.graph import Graph
 from stone.graph.graph import require_room
-from stone.graph.libraries import by_name, from_attributes, own_names
+from stone.graph.libraries import by_name, from_attributes, own_names, positions_among
 from stone.graph.options import Options
 from stone.runtime.limits import require_memory
 
 BYTES_PER_ELEMENT = 500
+CHUNK_BYTES = 2**18
+IS_UTF_8 = re.compile(rb"""(?![^>]*encoding\s*=\s*["'](?!utf-8))""", re.IGNORECASE)
 TRUE = ("true", "1", "directed")
 CYTOSCAPE = "{http://www.cytoscape.org}"
 NAME_KEYS = ("name", "label")
+
+
+class _Edges(NamedTuple):
+    sources: list[str]
+    targets: list[str]
+    attributes: dict[str, list[Any]]
+    one_way: list[bool]
 
 
 @dataclass
@@ -34,6 +49,7 @@ class _Collector:
     edges: list[dict[str, Any]] = field(default_factory=list)
     one_way: list[bool] = field(default_factory=list)
     keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # GraphML's, and GEXF's for edges
+    runs: list[_Edges] = field(default_factory=list)  # the edges that the parser was spared
     graphs: int = 0
     nested: int = 0
     hyperedges: int = 0
@@ -99,6 +115,39 @@ class _Collector:
             self._open.pop()
             self._text = []
 
+    def feed(self, parser: ElementTree.XMLParser, text: bytes) -> None:
+        """Pass UTF-8 on to the parser, except for most of any run of edges.
+
+        The parser still sees the first edge, which shows that the run is in no comment, and then a
+        blank one, which shows what each value means.
+        """
+        if not (run := find_run(text)):
+            parser.feed(text)
+            return
+        parser.feed(text[: run.start])
+        expected = len(self.edges) + 1, len(self._open)
+        parser.feed(text[run.start : run.second])
+        if (len(self.edges), len(self._open)) != expected:
+            parser.feed(text[run.second :])
+            return
+        parser.feed(run.blank)
+        blank, (source, target) = self.edges.pop(), self.ends[-2:]
+        one_way = self.one_way.pop()
+        del self.ends[-2:]
+        if blank.keys() != self.edges[-1].keys():  # old GEXF names an attribute by id
+            parser.feed(text[run.second :])
+            return
+        size = len(next(iter(run.columns.values())))
+
+        def column(value: str) -> list[str]:
+            cells = run.columns.get(value)
+            return [value] * size if cells is None else cells.to_numpy(False).tolist()
+
+        attributes = {name: [*map(str.strip, column(value))] for name, value in blank.items()}
+        self.runs.append(_Edges(column(source), column(target), attributes, [one_way] * size))
+        lines = b"\n" * text.count(b"\n", run.second, run.stop)  # so that errors name the right one
+        parser.feed(lines + text[run.stop :])
+
     def _add_edge(self, source: str, target: str, given: dict[str, str]) -> None:
         said = given.get("directed") or given.get("type") or given.get(f"{CYTOSCAPE}directed")
         self.ends += source, target
@@ -112,10 +161,14 @@ def read_xml(source: Source, options: Options) -> Graph:
     parser = ElementTree.XMLParser(target=found)
     with open_bytes(source.path) as file:
         try:
-            while chunk := file.read(2**22):
-                size = BYTES_PER_ELEMENT * (len(found.nodes) + len(found.edges))
+            chunk = file.read(CHUNK_BYTES)
+            feed = partial(found.feed, parser) if IS_UTF_8.match(chunk) else parser.feed
+            while chunk:
+                spared = sum(len(run.sources) for run in found.runs)
+                size = BYTES_PER_ELEMENT * (len(found.nodes) + len(found.edges) + spared)
                 require_memory(size // 2, "this file", "save it as an edge list")
-                parser.feed(chunk)
+                feed(chunk)
+                chunk = file.read(CHUNK_BYTES)
             parser.close()
         except (ElementTree.ParseError, KeyError) as error:
             reason = f"an element lacks its {error}" if isinstance(error, KeyError) else error
@@ -127,17 +180,29 @@ def read_xml(source: Source, options: Options) -> Graph:
             f"this XML file holds {found.graphs} graphs: save each as a file of its own, "
             "and give a list of the files to read them side by side"
         )
-    position = {name: i for i, name in enumerate(found.nodes)}
-    ends = [position.setdefault(name, len(position)) for name in found.ends]
-    attributes = by_name(found.edges)
+    parsed = _Edges(found.ends[::2], found.ends[1::2], by_name(found.edges), found.one_way)
+    sources, targets, attributes, one_way = _joined([parsed, *found.runs])
+    names, ends = positions_among(found.nodes, sources + targets)
     for key in found.keys.values():
         if "default" in key and key["for"] in ("edge", "all"):
-            values = attributes.get(key["name"], [None] * len(found.edges))
+            values = attributes.get(key["name"], [None] * len(sources))
             attributes[key["name"]] = [key["default"] if v is None else v for v in values]
-    ids = _node_ids(found, list(position))
-    return from_attributes(ids, ends, attributes, found.one_way, options).with_notes(
+    ids, pairs = _node_ids(found, names), ends.reshape(2, -1).T
+    return from_attributes(ids, pairs, attributes, np.array(one_way, bool), options).with_notes(
         nested_graphs_flattened=found.nested, hyperedges_as_cliques=found.hyperedges
     )
+
+
+def _joined(parts: list[_Edges]) -> _Edges:
+    def join(lists: Iterable[list[Any]]) -> list[Any]:
+        return list(chain.from_iterable(lists))
+
+    sources, targets, _, one_way = zip(*parts, strict=True)
+    attributes = {
+        name: join(part.attributes.get(name) or [None] * len(part.sources) for part in parts)
+        for name in parts[0].attributes  # it has the first edge of each run
+    }
+    return _Edges(join(sources), join(targets), attributes, join(one_way))
 
 
 def _node_ids(found: _Collector, ids: list[str]) -> Any:
