@@ -23,7 +23,7 @@ NOT_QUICK = ("walks", "topics", "graphrole", "cleora")
 
 
 def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
-    from bench.speed import everywhere, peers, position, reading, scale, walks
+    from bench.speed import everywhere, formats, peers, position, questions, reading, scale, walks
 
     def figure(number: int) -> Callable[[], str]:
         return partial(getattr(figures, f"figure_{number}"), runner, folder)
@@ -36,6 +36,8 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "graphrole": peers.graphrole,
         "cleora": partial(position.table, runner.seeds[0]),
         "reading": partial(reading.table, runner.quick),
+        "formats": partial(formats.table, runner.quick),
+        "questions": partial(questions.table, runner.quick),
         "scale": partial(scale.table, runner.quick),
         "largest": partial(scale.largest, runner.quick),
         "batches": partial(scale.batches_and_ranks, runner.quick),

@@ -56,7 +56,7 @@ def compared(heading: str, sizes: dict[str, Iterator[Case]]) -> str:
             chosen = rows[title][1:2] if title in rows else peers
             times = {name: fastest(peers[name]) for name in chosen if name}
             best, own = min(times, key=times.__getitem__, default=""), fastest(ours)
-            ratio = f"{times[best] / own:.2g}×" if best else ""
+            ratio = f"{times[best] / own:.1f}×" if best else ""
             rows.setdefault(title, [title, best]).extend([f"{own:.3f}", ratio])
     columns = [title for size in sizes for title in (f"{size}, s", "speed against the peer")]
     return markdown([heading, "fastest peer", *columns], rows.values())

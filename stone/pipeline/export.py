@@ -4,6 +4,7 @@ The files are streamed from arrays: igraph writes no GEXF, and renames the nodes
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -42,7 +43,7 @@ def _graphml(graph: Graph, ids: Text, parts: tuple[Part, ...]) -> Iterator[str |
     for node, values in _nodes(ids, parts):
         values = {"label": node, "name": node} | values
         data = [_around(f'<data key="{name}">', text, "</data>") for name, text in values.items()]
-        yield _joined('<node id="', node, '">', *data, "</node>\n")
+        yield _joined('<node id="', node, '">', *chain(*data), "</node>\n")
     for _, source, target, weights in _edges(graph, ids):
         data = [] if weights is None else ['<data key="weight">', weights, "</data>"]
         yield _joined('<edge source="', source, '" target="', target, '">', *data, "</edge>\n")
@@ -60,7 +61,7 @@ def _gexf(graph: Graph, ids: Text, parts: tuple[Part, ...]) -> Iterator[str | Te
     for node, values in _nodes(ids, parts):
         data = [_around(f'<attvalue for="{name}" value="', v, '"/>') for name, v in values.items()]
         start = '<node id="', node, '" label="', node, '"><attvalues>'
-        yield _joined(*start, *data, "</attvalues></node>\n")
+        yield _joined(*start, *chain(*data), "</attvalues></node>\n")
     yield "</nodes>\n<edges>\n"
     for number, source, target, weights in _edges(graph, ids):
         data = [] if weights is None else ['" weight="', weights]
@@ -104,6 +105,9 @@ def _edges(graph: Graph, ids: Text) -> Iterator[tuple[Text, Text, Text, Text | N
 
 
 def _text(values: Text) -> Text:
+    if pa.types.is_dictionary(values.type):  # escape each distinct text once
+        coded = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+        return _text(coded.dictionary).take(coded.indices)
     text = values.cast(pa.large_string())
     return text if pa.types.is_primitive(values.type) else _escaped(text)
 
@@ -124,9 +128,11 @@ def _writable(ids: Text) -> Text:
     return ids
 
 
-def _around(before: str, text: Text, after: str) -> Text:
+def _around(before: str, text: Text, after: str) -> list[str | Text]:
     """A missing value gets no element at all."""
-    return _joined(before, text, after).fill_null("")
+    return (
+        [_joined(before, text, after).fill_null("")] if text.null_count else [before, text, after]
+    )
 
 
 def _joined(*pieces: str | Text) -> Text:
