@@ -45,8 +45,8 @@ def _graphml(graph: Graph, ids: Text, parts: tuple[Part, ...]) -> Iterator[str |
         data = [_around(f'<data key="{name}">', text, "</data>") for name, text in values.items()]
         yield _joined('<node id="', node, '">', *chain(*data), "</node>\n")
     for _, source, target, weights in _edges(graph, ids):
-        data = [] if weights is None else ['<data key="weight">', weights, "</data>"]
-        yield _joined('<edge source="', source, '" target="', target, '">', *data, "</edge>\n")
+        weight = [] if weights is None else ['<data key="weight">', weights, "</data>"]
+        yield _joined('<edge source="', source, '" target="', target, '">', *weight, "</edge>\n")
     yield "</graph>\n</graphml>\n"
 
 
@@ -64,9 +64,9 @@ def _gexf(graph: Graph, ids: Text, parts: tuple[Part, ...]) -> Iterator[str | Te
         yield _joined(*start, *chain(*data), "</attvalues></node>\n")
     yield "</nodes>\n<edges>\n"
     for number, source, target, weights in _edges(graph, ids):
-        data = [] if weights is None else ['" weight="', weights]
+        weight = [] if weights is None else ['" weight="', weights]
         ends = '" source="', source, '" target="', target
-        yield _joined('<edge id="', number, *ends, *data, '"/>\n')
+        yield _joined('<edge id="', number, *ends, *weight, '"/>\n')
     yield "</edges>\n</graph>\n</gexf>\n"
 
 
