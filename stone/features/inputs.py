@@ -231,11 +231,13 @@ def _heard(graph: Graph, settings: NetworkSettings) -> Graph:
 def _with_structural_view(
     features: Matrix, roles: Roles, embedded: np.ndarray | None, settings: NetworkSettings
 ) -> list[Matrix]:
-    view = sources.topic_features(roles)
+    parts = [roles.anchor_shares, roles.memberships.to_numpy()]
     if embedded is not None:
-        view = np.hstack([view, with_width(embedded, _STRUCTURE_INPUTS)])
+        leading = embedded[:, :_STRUCTURE_INPUTS]
+        parts += [leading, with_width(leading[:, :0], _STRUCTURE_INPUTS - leading.shape[1])]
+    view = np.ascontiguousarray(np.hstack(parts))
     if settings.encoder == "multiview":
-        return [features, np.ascontiguousarray(view)]
+        return [features, view]
     if sp.issparse(features):
         return [sp.hstack([features, sp.csr_array(view)], "csr")]
     return [np.hstack([features, view])]

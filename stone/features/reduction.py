@@ -43,12 +43,13 @@ class Scaled:
 
     def _project(self, axes: np.ndarray, offset: np.ndarray) -> np.ndarray:
         axes = np.ascontiguousarray(axes)
+        offsets = np.tile(offset, (_ROWS_AT_ONCE, 1))  # numpy broadcasts slowly over short rows
         result = np.empty((self._count, axes.shape[1]), np.float32)
 
         def fill(rows: slice) -> None:
             part = self._block(rows)
             product = multiply(part, axes, 1) if sp.issparse(part) else part @ axes
-            np.subtract(product, offset, out=result[rows])
+            np.subtract(product, offsets[: len(product)], out=result[rows])
 
         for_blocks(fill, self._count, self._threads, "reducing features")
         return result

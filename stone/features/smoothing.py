@@ -12,7 +12,7 @@ from stone.nn.multiview import OWN_SHARE
 from stone.runtime.progress import tracked
 
 _CACHED_CELLS = 2**22
-_MOST_COPIED = 0.75  # of the edges; a step that needs more takes the graph as it is
+_MOST_COPIED = 0.75  # of the edges; a step that needs more covers every node
 
 
 def column_slabs(rows: int, columns: int) -> list[slice]:
@@ -37,36 +37,27 @@ def smoothed(
     plan = _plan(graph, steps, rows)
     result = np.empty((len(rows), width), np.float32)
     for slab in tracked(column_slabs(graph.num_nodes, width), "averaging features"):
-        values = np.ascontiguousarray(columns(slab))
-        for matrix, own, shares in plan:
-            around = multiply(matrix, values, threads)
-            around += shares * values[own]
-            values = around
+        values = columns(slab)
+        for matrix in plan:
+            values = multiply(matrix, values, threads)
         result[:, slab] = values if len(values) == len(rows) else values[rows]
     return result
 
 
-def _plan(graph: Graph, steps: int, rows: np.ndarray) -> list[tuple]:
-    """For each step, the nodes that a later one reads: their edges, places and own shares."""
-    whole, degrees = step_matrix(graph), graph.degrees
+def _plan(graph: Graph, steps: int, rows: np.ndarray) -> list[sp.csr_array]:
+    """A matrix for each step, with a row for each node that a later step reads."""
+    whole, degrees, count = step_matrix(graph), graph.degrees, graph.num_nodes
     whole.data *= 1 - OWN_SHARE
-    shares = np.where(degrees > 0, OWN_SHARE, 1).astype(np.float32)[:, None]
-
-    def are_few(nodes: np.ndarray) -> bool:
-        return degrees[nodes].sum() < _MOST_COPIED * whole.nnz
-
-    plan: list[tuple] = []
-    partial = are_few(rows)
-    while partial and len(plan) < steps:
-        matrix, is_read = whole[rows], np.zeros(graph.num_nodes, bool)
-        own, read = rows, rows
-        if partial := len(plan) + 1 < steps:
-            is_read[rows] = is_read[matrix.indices] = True
-            partial = are_few(read := np.flatnonzero(is_read))
-        if partial:
-            places = np.cumsum(is_read, dtype=np.int32) - 1
-            own, entries = places[rows], (matrix.data, places[matrix.indices], matrix.indptr)
-            matrix = sp.csr_array(entries, (len(rows), len(read)))
-        plan.insert(0, (matrix, own, shares[rows]))
-        rows = read
-    return [(whole, slice(None), shares)] * (steps - len(plan)) + plan
+    own = sp.diags_array(np.where(degrees > 0, OWN_SHARE, 1).astype(np.float32), format="csr")
+    plan: list[sp.csr_array] = []
+    while len(plan) < steps and degrees[rows].sum() < _MOST_COPIED * whole.nnz:
+        if plan:  # the later step now reads only these rows
+            places = np.empty(count, np.int32)
+            places[rows] = np.arange(len(rows))
+            entries = plan[0].data, places[plan[0].indices], plan[0].indptr
+            plan[0] = sp.csr_array(entries, (plan[0].shape[0], len(rows)))
+        plan.insert(0, whole[rows] + own[rows])
+        is_read = np.zeros(count, bool)
+        is_read[plan[0].indices] = True
+        rows = np.flatnonzero(is_read)
+    return plan if len(plan) == steps else [whole + own] * (steps - len(plan)) + plan

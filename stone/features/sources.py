@@ -5,11 +5,12 @@ import scipy.sparse as sp
 
 from stone.graph import Graph
 from stone.linalg.axes import sample_rows
-from stone.linalg.rows import Matrix
+from stone.linalg.rows import Matrix, blocks
 from stone.roles import Roles
 from stone.roles.surroundings import soft_degree_bins
 from stone.roles.words import WordCounter
 from stone.runtime import distributed
+from stone.runtime.progress import tracked
 from stone.settings import TopicSettings
 
 PATTERN_BITS = 2500
@@ -33,9 +34,10 @@ def common_patterns(graph: Graph, settings: TopicSettings) -> np.ndarray:
 
 def pattern_bits(graph: Graph, settings: TopicSettings, patterns: np.ndarray) -> sp.csr_array:
     """Which of ``patterns`` each node's walks show."""
-    bits = sp.csr_array(_whole_walks(graph, settings).count(np.arange(graph.num_nodes), patterns))
+    counter, nodes = _whole_walks(graph, settings), np.arange(graph.num_nodes)
+    chunks = tracked(blocks(len(nodes), counter.chunk_size), "pattern bits")
+    bits = sp.vstack([counter.count(nodes[rows], patterns) for rows in chunks], "csr")
     bits.data[:] = 1
-    bits.sort_indices()
     return bits
 
 

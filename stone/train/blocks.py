@@ -15,6 +15,7 @@ from stone.nn import topic_weights
 from stone.nn.aggregation import weight_totals
 from stone.nn.backend import dgl
 from stone.runtime import distributed
+from stone.settings import NetworkSettings
 from stone.train.pairs import edge_keys, is_hidden
 from stone.walk import Walker
 
@@ -74,10 +75,9 @@ class Neighbourhoods:
         self,
         walker: Walker,
         nodes: np.ndarray,
-        fanouts: list[int],
         draw: int,
-        hiding: bool,
-        in_place: bool = False,
+        settings: NetworkSettings,
+        in_place: bool,
     ) -> tuple[list[Layer], np.ndarray]:
         """Layers that compute ``nodes``, first layer first, and the nodes that they read.
 
@@ -86,9 +86,15 @@ class Neighbourhoods:
         DGL's samplers differ from run to run on several threads, so the walker draws the edges.
         """
         layers: list[Layer] = []
-        for depth, fanout in enumerate(fanouts):
-            indptr, edges = walker.sample_neighbours(nodes, fanout, draw * len(fanouts) + depth)
-            if in_place and depth == len(fanouts) - 1:
+        share, count = settings.hidden_edges, settings.layers
+        hiding = share > 0 and settings.aggregator == "mean"  # whose degrees count hidden edges
+        for depth in range(count):
+            indptr, edges = walker.sample_neighbours(nodes, settings.fanout, draw * count + depth)
+            if share and not hiding:
+                keys = edge_keys(nodes.repeat(np.diff(indptr)), self._graph.indices.take(edges))
+                seen = np.flatnonzero(~is_hidden(keys, draw, share))
+                indptr, edges = seen.searchsorted(indptr), edges.take(seen)
+            if in_place and depth == count - 1:
                 return [self._layer(indptr, edges, None, nodes, None, hiding), *layers], nodes
             local, sources = pd.factorize(self._graph.indices[edges])
             sources = np.concatenate([nodes, sources])
@@ -161,7 +167,9 @@ class Neighbourhoods:
 
 
 def _block(indptr: np.ndarray, sources: np.ndarray, num_sources: int) -> Any:
-    columns = [torch.from_numpy(array.astype(np.int32)) for array in (indptr, sources)]
+    columns = [
+        torch.from_numpy(np.require(array, np.int32, ["C", "W"])) for array in (indptr, sources)
+    ]
     edge_ids = torch.arange(len(sources), dtype=torch.int32)  # some DGL kernels need them listed
     return dgl.create_block(
         ("csc", (*columns, edge_ids)), num_src_nodes=num_sources, num_dst_nodes=len(indptr) - 1

@@ -44,7 +44,7 @@ class Sweeps:
             pairs = zip(encoder.views, hidden, strict=True)
             convs = [_reading(view.layers[depth], convert(matrix)) for view, matrix in pairs]
             chunks = tracked(self._chunks, f"embedding, layer {depth + 1} of {layers}")
-            hidden[:] = self._sweep(partial(convolve, depth, convs), chunks)
+            hidden[:] = self._sweep(partial(convolve, depth, convs), chunks, [])
         return hidden.pop()
 
     @torch.no_grad()
@@ -56,14 +56,15 @@ class Sweeps:
             return [aggregate(layer.block, source, layer.weights).lerp_(source[rows], OWN_SHARE)]
 
         for columns in tracked(column_slabs(*values.shape) if steps else [], "smoothing"):
-            part = np.ascontiguousarray(values[:, columns])
+            part = values[:, columns].copy()
+            spare = np.empty_like(part)  # fresh memory for each step would cost a third more
             for _ in range(steps):
                 source = torch.from_numpy(part).to(self._device)
-                [part] = self._sweep(partial(mix, source), self._chunks)
+                [part], spare = self._sweep(partial(mix, source), self._chunks, [spare]), part
             values[:, columns] = part
 
-    def _sweep(self, work: Callable, chunks: Any) -> list[np.ndarray]:
-        results: list[np.ndarray] = []
+    def _sweep(self, work: Callable, chunks: Any, results: list[np.ndarray]) -> list[np.ndarray]:
+        """Fills ``results`` or, if that is empty, new arrays."""
         for rows, layer in chunks:
             parts = work(rows, layer)
             results = results or [np.empty((self._count, p.shape[1]), np.float32) for p in parts]

@@ -56,8 +56,7 @@ def train(
             rows, places = map(on_device, np.unique(nodes, return_inverse=True))
             weights = whole.weights_without_hidden(draw, settings.hidden_edges)
             return model(whole.block, everyone, weights, rows).index_select(0, places)
-        fanouts = [settings.fanout] * settings.layers
-        layers, read = neighbourhoods.sample(walker, nodes, fanouts, draw, hiding, in_place)
+        layers, read = neighbourhoods.sample(walker, nodes, draw, settings, in_place)
         feats: list = [(x, x.index_select(0, on_device(read))) for x in everyone]
         feats = feats or [convert(matrix, read) for matrix in inputs.views]
         each = [x.to(device).weights_without_hidden(draw, settings.hidden_edges) for x in layers]

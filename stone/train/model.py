@@ -23,7 +23,7 @@ from stone.runtime.progress import log, stage
 from stone.runtime.threads import torch_threads
 from stone.settings import NetworkSettings, TopicSettings, settings_of
 from stone.settings.docstrings import with_parameters_of
-from stone.train.encoders import new_encoder, trained_encoder
+from stone.train.encoders import WIDEST_TRAINED, new_encoder, trained_encoder
 from stone.train.inference import Sweeps
 from stone.train.loop import uses_full_batches
 
@@ -241,15 +241,18 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         width, entries = max(self.dim, self.hidden), len(graph.indices)
         if reads_given and self.own_share:  # the context is no wider than the features
             width = max(min(self.dim, raw), self.hidden)
-        columns = 6 * width * (2 * self.layers if training_whole else 1)
+        trained, copies = width, 12 * self.layers
+        if self.start == "smoothing":
+            trained, copies = min(width, max(WIDEST_TRAINED, self.hidden)), copies // 2
+        columns = max(4 * width, copies * trained * training_whole)
         columns += 3 * max(self.dim - width, 0)
         sampled = min(graph.num_nodes, SAMPLE_SIZE) * (2 * width + 100)
         if self.reduce_to is not None:
-            columns += 2 * min(raw, max(self.reduce_to, self.dim) + self.reduce_to)
+            columns += min(raw, 2 * max(self.reduce_to, self.dim) + self.reduce_to)
         if reads_given and isinstance(graph.features, np.ndarray):  # scaled a block at a time
-            sampled += 2 * min(graph.num_nodes, SAMPLE_SIZE) * raw
+            sampled += min(graph.num_nodes, SAMPLE_SIZE) * raw
         inputs = min(raw, MOST_COLUMNS) + self.layers * width
-        parameters = 40.0 * inputs * (width + 2 * (self.reduce_to or 0))  # with Adam's state
+        parameters = 40.0 * inputs * (trained + 2 * (self.reduce_to or 0))  # with Adam's state
         per_entry = (60 if training_whole else 30) + 20 * graph.directed
         require_memory(
             parameters + 4.0 * (graph.num_nodes * columns + sampled) + per_entry * entries,

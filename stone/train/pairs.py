@@ -33,9 +33,9 @@ class PairSampler:
     def __init__(self, graph: Graph, walker: Walker, settings: NetworkSettings, pairs: int) -> None:
         self._walker, self._settings = walker, settings
         self.groups = -(-pairs // (PAIRS_PER_GROUP * distributed.size()))  # of this rank
-        degrees = graph.degrees + graph.directed * np.bincount(
-            graph.indices, minlength=graph.num_nodes
-        )
+        degrees = graph.degrees
+        if graph.directed:
+            degrees = degrees + np.bincount(graph.indices, minlength=graph.num_nodes)
         self._noise = np.cumsum(degrees**0.75)
 
     def draw_number(self, step: int) -> int:
