@@ -23,7 +23,17 @@ NOT_QUICK = ("walks", "topics", "graphrole", "cleora")
 
 
 def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
-    from bench.speed import everywhere, formats, peers, position, questions, reading, scale, walks
+    from bench.speed import (
+        everywhere,
+        formats,
+        overheads,
+        peers,
+        position,
+        questions,
+        reading,
+        scale,
+        walks,
+    )
 
     def figure(number: int) -> Callable[[], str]:
         return partial(getattr(figures, f"figure_{number}"), runner, folder)
@@ -42,6 +52,7 @@ def sections(runner: Runner, folder: Path) -> dict[str, Callable[[], str]]:
         "largest": partial(scale.largest, runner.quick),
         "batches": partial(scale.batches_and_ranks, runner.quick),
         "everywhere": partial(everywhere.table, runner.quick),
+        "overheads": partial(overheads.table, runner.quick),
         "figure7": figure(7),
         "table2": partial(tables.table_2, runner),
         **{f"table3_{name}": partial(tables.table_3, runner, name) for name in sets},

@@ -1,6 +1,7 @@
 """Embeds a graph with Cleora's defaults: 40 rounds of averaging and whitening."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,19 @@ import pycleora
 from bench.peers import exchange
 
 
-def embed(edges: np.ndarray, num_nodes: int, dim: int, seed: int) -> dict[str, Any]:
-    """The time leaves out building Cleora's graph, as ours leaves out reading."""
-    lines = (f"{source} {target}" for source, target in edges)
-    graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
+def embed(edge_file: str, num_nodes: int, dim: int, seed: int) -> dict[str, Any]:
+    """Cleora reads with its own loader, and writes plain arrays, which is the quickest form."""
     start = time.perf_counter()
+    graph = pycleora.SparseMatrix.from_files([edge_file], "complex::reflexive::node")
+    read = time.perf_counter()
     values = pycleora.embed(graph, dim, seed=seed)
-    seconds = time.perf_counter() - start
+    fitted = time.perf_counter()
+    ids = np.array(graph.entity_ids, np.int64)
+    np.savez(Path(edge_file).with_suffix(".npz"), ids=ids, embeddings=values)
+    seconds = {"fit": fitted - read, "whole": time.perf_counter() - start}
     embeddings = np.zeros((num_nodes, dim), np.float32)
-    embeddings[np.array(graph.entity_ids, np.int64)] = values
-    return {"seconds": seconds, "embeddings": embeddings}
+    embeddings[ids] = values
+    return seconds | {"embeddings": embeddings}
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ class Timing:
     gigabytes: float
     metrics: dict[str, Any]
 
+    @property
+    def fit_seconds(self) -> float:
+        others = ("reading", "evaluation", "report", "writing")
+        return sum(spent for name, spent in self.metrics["seconds"].items() if name not in others)
+
 
 def timed_command(out: Path, *arguments: str, ranks: int = 1, succeeds: bool = True) -> Timing:
     launcher = [

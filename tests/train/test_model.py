@@ -183,7 +183,7 @@ def test_a_saved_model_gives_the_same_embeddings_in_a_new_process(ring, tmp_path
 
 def test_a_job_too_large_for_memory_is_refused_with_an_estimate(ring, monkeypatch):
     monkeypatch.setattr("stone.runtime.limits.available_memory", lambda: 10**7)
-    with pytest.raises(StoneError, match=r"needs about [\d.]+ GB.*lower `dim`"):
+    with pytest.raises(StoneError, match=r"needs about [\d.]+ [MG]B.*lower `dim`"):
         GraphSTONE(dim=4096).fit(ring)
 
 
