@@ -94,7 +94,8 @@ class _Likelihood:
         C: float,
         threads: int,
     ) -> None:
-        self._rows, self._targets, self._loss, self._penalty = rows, targets, loss, 1 / C
+        self._rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
+        self._targets, self._loss, self._penalty = targets, loss, 1 / C
         self._squares = np.einsum("ij,ij->j", rows, rows) / len(rows)
         parts = _row_blocks(len(rows), (rows.shape[1], len(curvature)))
         self._shards = [parts[s] for s in blocks(len(parts), max(4, -(-len(parts) // _SHARDS)))]
@@ -109,16 +110,13 @@ class _Likelihood:
             total, sums = 0.0, np.zeros((1 + 2 * refresh, *point.shape), np.float32)
             for part in parts:
                 rows = self._rows[part]
-                logits = rows @ point[:-1]
-                logits += point[-1]
+                logits = rows @ point
                 loss, bends = self._loss(logits, self._targets[part], refresh)
-                total, ones = total + loss, np.ones(len(rows), np.float32)
-                sums[0, :-1] += rows.T @ logits
-                sums[0, -1] += ones @ logits
+                total += loss
+                sums[0] += rows.T @ logits
                 if refresh:
-                    sums[1, :-1] += rows.T @ bends
-                    sums[1, -1] += ones @ bends
-                    sums[2, :-1] += np.square(rows).T @ bends
+                    sums[1] += rows.T @ bends
+                    sums[2] += np.square(rows).T @ bends
             return total, sums
 
         totals, parts = zip(*map_ahead(add_up, self._shards, self._threads), strict=True)

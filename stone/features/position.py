@@ -9,6 +9,7 @@ from stone.graph import Graph
 from stone.linalg.axes import covariance_of, sample_rows, unit_rows
 from stone.linalg.products import multiply
 from stone.linalg.rows import blocks
+from stone.runtime.progress import tracked
 
 _ROUNDS, _DEGREE = 4, 5  # each round applies a polynomial of this degree in the graph's matrix
 _CUT = 0.95  # eigenvalues below this share of those found so far are suppressed
@@ -25,7 +26,7 @@ def positions(graph: Graph, width: int, seed: int, threads: int) -> np.ndarray:
     matrix, linked = _normalised(graph), graph.degrees > 0
     sample = sample_rows(np.flatnonzero(linked), seed)
     values = np.random.default_rng(seed).random((graph.num_nodes, width), np.float32) - 0.5
-    for _ in range(_ROUNDS):
+    for _ in tracked(range(_ROUNDS), "positions"):
         values = _whitened(_filtered(matrix, values, sample, threads), sample)
     values[~linked] = 0
     return unit_rows(values)

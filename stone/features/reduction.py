@@ -18,7 +18,7 @@ from stone.runtime.progress import tracked
 _WIDEST_COVARIANCE = 1024  # columns; past this a randomised SVD is the faster
 _ROWS_AT_ONCE = 2**12
 _WIDEST_HELD = 256  # dense columns; a wider table's reduction takes less memory than it does
-_MOST_ENTRIES_SQUARED = 100  # a row; up to here a sparse matrix times itself is quick
+_MOST_ENTRIES_SQUARED = 40  # a row; up to here a sparse matrix times itself is quick
 _WHITENING = 0.65  # 0 leaves the axes' variances alone, and 1 makes them equal
 
 T = TypeVar("T")

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from stone.linalg.axes import sample_rows
 from stone.linalg.rows import Matrix, blocks, blocks_by_entries, dense
+from stone.runtime.progress import tracked
 
 _FEWEST_WORDS = 48  # fewer mostly-zero columns are a table's flags and amounts, and no vocabulary
 _LARGEST_COUNT = 100  # times the column's typical one
@@ -88,7 +89,7 @@ def fit_scaling(features: Matrix, sample: np.ndarray, indicators: int = 0) -> Sc
     measured, gain, curves = np.flatnonzero(~is_count), np.ones(width, np.float32), {}
     normal = ndtri((np.arange(len(sample)) + 0.5) / len(sample))
     bell = normal / (_BELL_SHAPED_IF_WIDE if len(measured) > _WIDE else _BELL_SHAPED) / len(sample)
-    for part in blocks(len(measured), max(1, 8 * _CELLS_AT_ONCE // rows)):
+    for part in tracked(blocks(len(measured), max(1, 8 * _CELLS_AT_ONCE // rows)), "columns"):
         columns = np.ascontiguousarray(dense(features[:, measured[part]]).T)
         for position, values in enumerate(columns, part.start):
             column = measured[position]

@@ -15,6 +15,7 @@ from stone.nn import topic_weights
 from stone.nn.aggregation import weight_totals
 from stone.nn.backend import dgl
 from stone.runtime import distributed
+from stone.runtime.progress import tracked
 from stone.settings import NetworkSettings
 from stone.train.pairs import edge_keys, is_hidden
 from stone.walk import Walker
@@ -68,7 +69,7 @@ class Neighbourhoods:
         graph = self._graph
         entries = max(_ENTRIES_AT_ONCE, (len(graph.indices) + graph.num_nodes) // _MOST_CHUNKS)
         own = distributed.own_range(graph.num_nodes)
-        for rows in blocks_by_entries(graph.indptr, own, entries):
+        for rows in tracked(blocks_by_entries(graph.indptr, own, entries), "edge weights"):
             yield rows, self._of_rows(rows, hiding=False)
 
     def sample(
