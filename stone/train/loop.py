@@ -24,12 +24,23 @@ from stone.walk import Walker
 
 FULL_BATCH_PAIRS, MINI_BATCH_PAIRS = 4096, 1024
 FULL_BATCH_LOAD = 1_000_000  # stored edges + 10 × nodes; past it a sampled step is the cheaper
+_LIGHT_LOAD, _LIGHT_WIDTH = 400_000, 128
 
 
 def uses_full_batches(graph: Graph, settings: NetworkSettings) -> bool:
     if settings.batches == "auto":
-        return len(graph.indices) + 10 * graph.num_nodes <= FULL_BATCH_LOAD
+        return _load(graph) <= FULL_BATCH_LOAD
     return settings.batches == "full"
+
+
+def training_threads(graph: Graph, settings: NetworkSettings) -> int | None:
+    """One for a light step, whose many brief operations would spend longer waking other threads."""
+    is_light = settings.start == "smoothing" and max(settings.dim, settings.hidden) <= _LIGHT_WIDTH
+    return 1 if is_light and _load(graph) <= _LIGHT_LOAD else settings.threads
+
+
+def _load(graph: Graph) -> int:
+    return len(graph.indices) + 10 * graph.num_nodes
 
 
 def train(

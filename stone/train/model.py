@@ -25,7 +25,7 @@ from stone.settings import NetworkSettings, TopicSettings, settings_of
 from stone.settings.docstrings import with_parameters_of
 from stone.train.encoders import WIDEST_TRAINED, new_encoder, trained_encoder
 from stone.train.inference import Sweeps
-from stone.train.loop import uses_full_batches
+from stone.train.loop import training_threads, uses_full_batches
 
 
 @with_parameters_of(StructuralTopics)
@@ -149,14 +149,13 @@ class GraphSTONE(NetworkSettings, Estimator[Analysis]):
         self.topics_, self._centre = self._new_topics(), None
         structure = self.topics_.fit_analyse(graph) if self.topics_ else None
         seconds = dict(structure.seconds) if structure else {}
+        with _torch_limits(self.threads), stage("features", seconds):
+            self._input_map, inputs = InputMap.fit(graph, structure, self)
+            self._widths = [view.shape[1] for view in inputs.views]
+        with _torch_limits(training_threads(inputs.graph, self)), stage("training", seconds):
+            context = self._input_map.shares.context
+            self._encoder, self.losses_ = trained_encoder(inputs, context, self, device)
         with _torch_limits(self.threads):
-            with stage("features", seconds):
-                self._input_map, inputs = InputMap.fit(graph, structure, self)
-                self._widths = [view.shape[1] for view in inputs.views]
-            with stage("training", seconds):
-                self._encoder, self.losses_ = trained_encoder(
-                    inputs, self._input_map.shares.context, self, device
-                )
             return self._embed(graph, inputs, structure, seconds, device)
 
     def _analyse(self, graph: Graph) -> Analysis:
