@@ -19,6 +19,7 @@ from stone.graph.ids import Numbering, index_nodes, number_edges
 from stone.graph.options import Options
 from stone.graph.plausible import Columns, check_plausible, choose_ends
 from stone.graph.release import release_memory
+from stone.graph.spelling import refuse_rounded
 
 MOST_SUSPECTS = 200
 GAPS = ("NA", "NaN", "nan", "NULL", "null", "None", "#N/A", "\\N", "-")
@@ -60,6 +61,7 @@ def from_table(
     del texts
     release_memory()
 
+    refuse_rounded(numbering.ids)
     notes = check_rows(numbering)
     notes |= check_plausible(table, ends, weight, guessed, numbering, options)
     notes |= _suspect_ids(numbering.ids, trusted=None not in given)
@@ -100,13 +102,10 @@ def _suspect_ids(ids: pd.Index, trusted: bool) -> dict[str, list[str]]:
     if ids.dtype.kind == "i":
         return {}
     texts = ids[~np.asarray(ids.str.isdecimal())]
-    odd = [] if trusted else list(texts[texts.str.contains("[;,|{+]")][:MOST_SUSPECTS])
+    odd = [] if trusted else list(texts[texts.str.contains("[;,|{]")][:MOST_SUSPECTS])
     split = {text: {part.strip() for part in re.split("[;,|]", text)} for text in odd}
     lists = [text for text in odd if len(split[text]) > 1 and all(p in ids for p in split[text])]
     suspects = {
-        "a long number that a spreadsheet has rounded: export the ids as text": [
-            text for text in odd if re.fullmatch(r"[0-9][.,][0-9]{1,5}E\+[12][0-9]", text)
-        ],
         "an edge's attributes, in NetworkX's multi-line list: use nx.write_edgelist": [
             text for text in odd if re.fullmatch(r"\{('.*)?\}", text)
         ],

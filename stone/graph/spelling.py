@@ -9,9 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stone.errors import StoneError
+
 # numpy.savetxt writes 7.000000000000000000e+00, and R writes 100000 as 1e+05.
 SCIENTIFIC = r"-?[0-9](\.[0-9]{15,})?e\+(0[0-9]|1[0-4])"
 WHOLE_NUMBER = rf"^(-?[0-9]+(\.0+)?|{SCIENTIFIC})$"
+# As a spreadsheet writes a number, as C's %g does, and as a float too long to be exact is written.
+ROUNDED = (
+    r"^-?[0-9]+(([.,][0-9]+)?E\+[0-9]{2,3}|\.[0-9]{5}e\+[0-9]{2}|\.[0-9]+e\+(1[5-9]|[2-9][0-9]))$"
+)
 
 
 def all_match(texts: pa.Array | pa.ChunkedArray, pattern: str) -> bool:
@@ -53,6 +59,18 @@ def compose_accents(texts: pa.Array) -> pa.Array:
     if composed == written:
         return texts
     return pc.replace_with_mask(texts, accented, pa.array(composed, texts.type))
+
+
+def refuse_rounded(ids: pd.Index) -> None:
+    """Different ids may have been rounded to the same text, which would merge their nodes."""
+    if ids.dtype.kind == "i":
+        return
+    texts = pa.array(ids)
+    for text in texts.filter(pc.match_substring_regex(texts, ROUNDED)):
+        raise StoneError(
+            f"the id {text} looks like a number that a spreadsheet has rounded, so different "
+            "nodes may now share it: export the ids again from their source, as text"
+        )
 
 
 def count_lookalikes(ids: pd.Index) -> int:

@@ -110,6 +110,36 @@ def test_a_whole_number_has_one_id_however_it_is_spelled(write, spelling):
     assert graph.labels.tolist() == [1, -1, 0]
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "1.23457E+11",
+        "1,23457E+11",
+        "1E+11",
+        "0E+00",
+        "-1.23E+05",
+        "1.23456789012346E+017",
+        "1.23457e+11",
+        "1.2345678901234568e+17",
+    ],
+)
+@pytest.mark.parametrize(
+    "options", [{}, {"source": "from", "target": "to"}, {"format": "adjacency", "header": True}]
+)
+def test_an_id_in_rounded_scientific_notation_is_refused(write, refusal, spelling, options):
+    others = "".join(f"+{number};2\n" for number in range(300))  # these sort before it
+    path = write(f"from;to\n1;2\n{others}2;{spelling}\n")
+    assert "a spreadsheet has rounded" in refusal(read_graph, path, **options)
+
+
+def test_other_ids_with_an_exponent_are_kept(write):
+    ids = ["1.2e+07", "1e+05", "1e5", "2310009E13", "A1E+05"]
+    assert list(read_graph(write("from,to\n" + "".join(f"{i},z\n" for i in ids))).ids) == [
+        *ids,
+        "z",
+    ]
+
+
 def test_a_point_is_part_of_an_id_unless_all_are_whole(write):
     assert list(read_graph(write("source,target\n7,7.0\n7,7.5\n")).ids) == ["7", "7.0", "7.5"]
 

@@ -28,6 +28,7 @@ from stone.graph.frames import from_frame
 from stone.graph.graph import require_room
 from stone.graph.ids import number_nodes
 from stone.graph.options import Options
+from stone.graph.spelling import refuse_rounded
 
 KEYED_LINE = re.compile(r"""\s*["']?(.*?)["']?\s*(?::(?:\s|$)|->|=>)(.*)""", re.DOTALL)
 ATTRIBUTES = re.compile(r"\{(.*:.*)?\}")
@@ -184,6 +185,7 @@ def _rewrapped(cells: Cells, shape: list[int]) -> Cells:
 def _from_lists(cells: Cells, options: Options, weights: Any = None) -> Graph:
     others = cells.where((cells.places > 0) & np.asarray(pc.not_equal(cells.texts, "NA")))
     numbering = number_nodes(cells.column(0), others.texts)
+    refuse_rounded(numbering.ids)
     listed, targets = numbering.positions
     numbering = numbering._replace(positions=[listed[others.rows], targets, listed])
     numbering = two_kinds(numbering) if options.bipartite else numbering
