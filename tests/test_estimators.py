@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
@@ -34,6 +35,11 @@ def test_rows_follow_the_graphs_own_order_with_the_same_values(model, communitie
     analysis = model.analyse(shuffled)
     for frame in (analysis.embeddings, analysis.roles.misfit, analysis.roles.measurements):
         assert frame.index.equals(communities.ids[order])
+
+
+def test_a_fitted_model_can_be_pickled(model, communities):
+    copy = pickle.loads(pickle.dumps(model.fit(communities)))
+    pd.testing.assert_frame_equal(copy.transform(communities), model.transform(communities))
 
 
 def test_a_networkx_graph_gets_its_rows_in_its_own_order(model):

@@ -7,7 +7,7 @@ marks between them, however far apart they are.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,7 @@ class Family:
     side: str | None = None  # "out" or "in": it is known only as far as links go that way
 
 
+@cache
 def families(directed: bool) -> dict[str, Family]:
     """Saved models hold only their marks, so a change here needs a new format."""
     # Where links have directions, those say more than their number or their cycles do.
@@ -162,7 +163,7 @@ class RootedWords:
         weights = [self._families[name].weight for name, marks in self.marks.items() for _ in marks]
         return np.array(2 * weights, np.float32)
 
-    @cached_property
+    @property  # kept on the instance, its functions could not be pickled
     def _families(self) -> dict[str, Family]:
         return families(self.directed)
 
