@@ -41,7 +41,8 @@ if(SKBUILD)
   include(csrc/cuda/detect.cmake)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS csrc/bindings.cpp
+  pybind11_add_module(_core NO_EXTRAS
+    csrc/python/module.cpp csrc/python/matrices.cpp csrc/python/walks.cpp
     $<IF:$<BOOL:${stone_has_cuda}>,csrc/cuda/counter.cu,csrc/cuda/absent.cpp>)
   if(NOT stone_has_cuda)
     set_source_files_properties(csrc/cuda/absent.cpp PROPERTIES COMPILE_DEFINITIONS

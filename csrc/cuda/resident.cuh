@@ -50,7 +50,8 @@ class Resident final : public Counter {
   Resident(const Csr<Offset>& csr, int32_t num_nodes, int device) : device_(device) {
     const typename Runtime::Scope scope(device_);
     graph_ = std::make_unique<DeviceGraph<Offset>>(csr, num_nodes);
-    chunk_bytes_ = std::min(kMostChunkBytes, Runtime::free_bytes() / 2 / kChunksAtOnce);
+    // A workspace may come to hold the buffers of every kind of count.
+    chunk_bytes_ = std::min(kMostChunkBytes, Runtime::free_bytes() / 4 / kChunksAtOnce);
   }
 
   // Freeing memory opens a context on the current GPU, so that has to be the right one.

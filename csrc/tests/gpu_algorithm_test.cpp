@@ -20,7 +20,7 @@ struct HostRuntime {
 
   static void select(int) {}
   static int64_t free_bytes() {
-    return 2 * gpu::kChunksAtOnce * gpu::kBytesPerWalk * room_for_walks;
+    return 4 * gpu::kChunksAtOnce * gpu::kBytesPerWalk * room_for_walks;
   }
 };
 

@@ -8,6 +8,8 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
+from stone.errors import StoneError
+
 
 class Spool:
     """Rows of float32, in a file that has no name, so that no crash can leave it behind."""
@@ -27,9 +29,19 @@ class Spool:
             self._file.close()
 
     def __setitem__(self, rows: slice, values: np.ndarray) -> None:
-        self._file.seek(4 * self.width * rows.start)
-        self._file.write(np.ascontiguousarray(values, np.float32).data)
-        self._file.flush()
+        data, at = (
+            np.ascontiguousarray(values, np.float32).data.cast("B"),
+            4 * self.width * rows.start,
+        )
+        try:
+            while data:
+                written = os.pwrite(self._file.fileno(), data, at)
+                data, at = data[written:], at + written
+        except OSError as error:
+            raise StoneError(
+                f"cannot write the embeddings in {self._folder}: {error.strerror}; "
+                "make room there, or choose another folder"
+            ) from error
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
         """A range of rows, or a few anywhere."""
