@@ -45,14 +45,15 @@ class alignas(64) Batch {
   // One step of `roll`, in vectors. A walk that has ended reads node 0 and edge 0 in vain.
   template <class Offset>
   void move_in_cache(const Csr<Offset> csr, int step) {
-    alignas(64) Offset edges[kLanes], ends[kLanes];
+    alignas(64) Range<Offset> ranges[kLanes];
+    alignas(64) Offset edges[kLanes];
     alignas(64) int32_t nodes[kLanes], has_ended[kLanes];
     const int32_t* from = path[step - 1];
     for (int lane = 0; lane < kLanes; ++lane) nodes[lane] = std::max(from[lane], 0);
-    gather_ranges(csr.indptr, nodes, kLanes, edges, ends);
+    gather_ranges(csr.indptr, nodes, kLanes, ranges);
     for (int lane = 0; lane < kLanes; ++lane) {
-      const auto degree = static_cast<uint32_t>(ends[lane] - edges[lane]);
-      const Offset edge = edges[lane] + below(edge_word(stream(lane), step), degree);
+      const auto degree = static_cast<uint32_t>(ranges[lane].end - ranges[lane].begin);
+      const Offset edge = ranges[lane].begin + below(edge_word(stream(lane), step), degree);
       has_ended[lane] = (from[lane] == kDeadEnd) | (degree == 0);
       edges[lane] = has_ended[lane] ? 0 : edge;
     }

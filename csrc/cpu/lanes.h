@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 
 #include "cpu/simd.h"
@@ -37,13 +38,24 @@ void gather(const T* table, const Index* positions, int size, T* __restrict out)
 }
 
 template <class Offset>
-void gather_ranges(const Offset* indptr, const int32_t* nodes, int size, Offset* __restrict begins,
-                   Offset* __restrict ends) {
+struct Range {
+  Offset begin, end;
+};
+
+// One read and one write for each node, where two arrays would take two.
+template <class Offset>
+void gather_ranges(const Offset* indptr, const int32_t* nodes, int size,
+                   Range<Offset>* __restrict ranges) {
 #pragma GCC unroll 8
   for (int lane = 0; lane < size; ++lane) {
-    const Offset* const range = indptr + nodes[lane];
-    begins[lane] = in_register(range[0]);
-    ends[lane] = in_register(range[1]);
+    if constexpr (sizeof(Range<Offset>) == sizeof(uint64_t)) {
+      uint64_t both;
+      std::memcpy(&both, indptr + nodes[lane], sizeof(both));
+      both = in_register(both);
+      std::memcpy(ranges + lane, &both, sizeof(both));
+    } else {
+      ranges[lane] = {indptr[nodes[lane]], indptr[nodes[lane] + 1]};
+    }
   }
 }
 

@@ -44,12 +44,12 @@ class RootedBatch {
   }
 
   void choose_edges(int step) {
-    gather_ranges(csr_.indptr, nodes_, size_, first_edges_, edges_);
+    gather_ranges(csr_.indptr, nodes_, size_, ranges_);
     const Stream stream = stream_;
     for (int lane = 0, lanes = whole_vectors(size_); lane < lanes; ++lane) {
-      const Offset degree = edges_[lane] - first_edges_[lane];
+      const Offset degree = ranges_[lane].end - ranges_[lane].begin;
       choices_[lane] = degree > 1 ? static_cast<uint32_t>(degree - 1) : 0;
-      first_edges_[lane] = degree > 1 ? first_edges_[lane] : 0;  // any edge will do for a leaf
+      first_edges_[lane] = degree > 1 ? ranges_[lane].begin : 0;  // any edge will do for a leaf
       const uint32_t word = walk_stream(stream, walks_[lane])[step];
       picks_[lane] = spend(fractions_[lane], choices_[lane], word);
       edges_[lane] = first_edges_[lane] + picks_[lane];
@@ -95,7 +95,8 @@ class RootedBatch {
   template <class T>
   using Lanes = T[kRootedLanes];
 
-  alignas(64) Lanes<Offset> first_edges_{}, edges_{};
+  alignas(64) Lanes<Range<Offset>> ranges_{};
+  Lanes<Offset> first_edges_{}, edges_{};
   Lanes<uint32_t> walks_{}, fractions_{}, choices_{}, picks_{};
   Lanes<int32_t> previous_{}, nodes_{}, next_{}, going_{};
   Surroundings surroundings_;
