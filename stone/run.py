@@ -50,10 +50,9 @@ def main(config: DictConfig) -> None:
         job.check()
 
         with _without_collections():  # slow to import, so only once the settings are right
-            from stone.pipeline import stages
-
             if not job.model_folder:
                 job.estimator()
+            from stone.pipeline import stages
 
         if outcome := stages.run(job):
             print(f"\n{outcome.summary}\nResults: {job.out}")

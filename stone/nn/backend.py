@@ -8,6 +8,8 @@ from types import ModuleType
 
 from packaging.version import Version
 
+from stone.runtime.imports import postponed
+
 
 def _import_dgl() -> ModuleType:
     os.environ.setdefault("DGLBACKEND", "pytorch")
@@ -19,7 +21,8 @@ def _import_dgl() -> ModuleType:
     # An earlier failed import leaves submodules loaded but detached from the package. They have
     # registered native types and cannot be loaded twice, so they are attached again.
     orphans = {name: module for name, module in sys.modules.items() if name.startswith("dgl.")}
-    package = importlib.import_module("dgl")
+    with postponed("requests"):  # for its downloads
+        package = importlib.import_module("dgl")
     for name, module in orphans.items():
         parent, _, child = name.rpartition(".")
         if parent in sys.modules:
