@@ -178,6 +178,8 @@ class InputMap:
             columns = prepared.reduced(self.axes, self.offset)
             view = np.ascontiguousarray(columns(slice(cut)))
             own = np.ascontiguousarray(columns(slice(cut, None))) if self.own else None
+            del columns
+            prepared.release()
             if self.shares.damping:
                 view *= damping(heard, self.shares.damping)
         if sample is None:
@@ -193,11 +195,13 @@ class InputMap:
         if regions:
             parts |= region_part(view, heard, threads)
         if sample is not None and parts:
-            is_all = len(sample) == graph.num_nodes
-            rows = parts if is_all else {name: part[sample] for name, part in parts.items()}
+            chosen = slice(None) if len(sample) == graph.num_nodes else sample
+            rows = {name: part[chosen] for name, part in parts.items()}
             self.kept = fit_kept(rows, self.shares, settings.dim, settings.seed, threads)
         spare = graph.num_nodes, settings.dim - self.shares.context
-        kept = self.kept(parts, threads) if self.kept else np.zeros(spare, np.float32)
+        kept = (
+            self.kept(parts, graph.num_nodes, threads) if self.kept else np.zeros(spare, np.float32)
+        )
         if not (structure and structure.roles):
             return Inputs(heard, [view], None, kept)
         views = _with_structural_view(view, structure.roles, embedded, settings)

@@ -23,6 +23,20 @@ _MOST_EQUALISED = 64  # columns of equal weight; a wider table's last axes are n
 _LANDMARK_ROUNDS = 3
 
 
+@dataclass(frozen=True, eq=False)
+class _Averaged:
+    """The rows of ``step @ values``, made when they are asked for, so that not all are held."""
+
+    step: sp.csr_array
+    values: np.ndarray
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        return multiply(self.step[rows], self.values, threads=1)
+
+
+Sources = dict[str, np.ndarray | _Averaged]
+
+
 def gather_parts(
     own: np.ndarray | None,
     structure: np.ndarray | None,
@@ -30,17 +44,17 @@ def gather_parts(
     heard: Graph,
     hops: bool,
     threads: int,
-) -> Parts:
+) -> Sources:
     """A node's own features, their mean at each hop, and its structure, whichever there are.
 
     ``heard`` is the graph that the network runs on. If that drops the directions of ``graph``,
     the first hop keeps them: out-neighbours and in-neighbours get a mean each.
     """
-    parts = {"own": own, "structure": structure}
+    parts: dict[str, np.ndarray | _Averaged | None] = {"own": own, "structure": structure}
     if own is not None and hops:
         step = step_matrix(heard)
         parts["first"] = first = multiply(step, own, threads)
-        parts["second"] = multiply(step, first, threads)
+        parts["second"] = _Averaged(step, first)
         if graph.directed and not heard.directed:
             incoming = sp.csr_array(graph.adjacency().T)
             turned = Graph(incoming.indptr, incoming.indices, graph.ids, incoming.data, True)
@@ -74,8 +88,8 @@ class KeptMap:
     def reads_regions(self) -> bool:
         return "region" in self.whiteners
 
-    def __call__(self, parts: Parts, threads: int) -> np.ndarray:
-        count, linear = len(next(iter(parts.values()))), len(self.offset)
+    def __call__(self, parts: Sources, count: int, threads: int) -> np.ndarray:
+        linear = len(self.offset)
         kept = np.empty((count, linear + len(self.landmarks)), np.float32)
 
         def fill(rows: slice) -> None:

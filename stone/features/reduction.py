@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from stone.features.shares import Shares
 from stone.features.smoothing import smoothed
 from stone.graph import Graph
+from stone.graph.release import release_memory
 from stone.linalg.axes import principal_axes, unit_rows, with_width
 from stone.linalg.products import multiply
 from stone.linalg.rows import Matrix, blocks, dense
@@ -40,6 +41,11 @@ class Scaled:
         if self._is_held:
             held = for_blocks(self._block, self._count, threads, "scaling features")
             self._block = lambda rows: held[rows.start // _ROWS_AT_ONCE]
+
+    def release(self) -> None:
+        """Free the scaled features, once they have been reduced for the last time."""
+        del self._block
+        release_memory()
 
     def _project(self, axes: np.ndarray, offset: np.ndarray) -> np.ndarray:
         axes = np.ascontiguousarray(axes)
