@@ -11,8 +11,12 @@ if(cuda_switch)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capabilities ERROR_QUIET)
   string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
-  find_program(stone_nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc NO_CACHE)
+  find_program(stone_nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc
+               PATHS /usr/local/cuda/bin NO_CACHE)
   if(stone_nvcc)
+    if("$ENV{CUDACXX}" STREQUAL "")
+      set(ENV{CUDACXX} "${stone_nvcc}")  # or check_language would look on the PATH alone
+    endif()
     execute_process(COMMAND ${stone_nvcc} --list-gpu-arch OUTPUT_VARIABLE known ERROR_QUIET)
     set(stone_why_no_cuda "nvcc could not compile a test program with this C++ compiler")
     if(capabilities)
